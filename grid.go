@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/heed-np/heed/internal/match"
 	"github.com/heed-np/heed/internal/schema"
 	"github.com/heed-np/heed/table"
 )
@@ -92,7 +93,7 @@ func (m *Model) parseAxis(text string) (a axis, err error) {
 		return a, fmt.Errorf("write it as COL=A:B:STEP")
 	}
 	names := m.X()
-	i, ok := table.NewIndex(names).Find(name)
+	i, ok := match.NewIndex(names).Find(name)
 	if !ok {
 		return a, fmt.Errorf("the model's x columns are %s", strings.Join(names, ", "))
 	}
@@ -100,7 +101,7 @@ func (m *Model) parseAxis(text string) (a axis, err error) {
 	a = axis{name: x.Name, kind: x.Format.Kind, steps: 1}
 	if x.IsLabel() {
 		a.labels = []string{values}
-		if _, known := table.NewIndex(x.Labels).Find(values); !known { // a label may hold a comma
+		if _, known := match.NewIndex(x.Labels).Find(values); !known { // a label may hold a comma
 			a.labels = strings.Split(values, ",")
 		}
 		a.steps = len(a.labels)

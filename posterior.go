@@ -7,6 +7,7 @@ import (
 
 	"github.com/heed-np/heed/internal/dist"
 	"github.com/heed-np/heed/internal/ensemble"
+	"github.com/heed-np/heed/internal/match"
 	"github.com/heed-np/heed/internal/parallel"
 	"github.com/heed-np/heed/internal/schema"
 	"github.com/heed-np/heed/internal/task"
@@ -118,7 +119,7 @@ func (p *Posterior) reviewTasks(w *warnings, at *table.Table) {
 		return
 	}
 	for i, key := range groups.Keys {
-		if key != "" && table.Fold(key) != table.Fold(p.key) {
+		if key != "" && match.Fold(key) != match.Fold(p.key) {
 			w.add(otherTask, len(groups.Rows[i]), quoteTask(key))
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/heed-np/heed/internal/match"
 	"github.com/heed-np/heed/internal/schema"
 	"github.com/heed-np/heed/table"
 )
@@ -37,7 +38,7 @@ type posteriors struct {
 	keys    []string     // the context's task columns
 	values  *schema.Values
 	groups  *schema.Groups
-	index   *table.Index
+	index   *match.Index
 	dated   func() *datedTasks
 	// threads is each task's share of the crew. A crew's other threads wait while their task is conditioned on.
 	threads int
@@ -97,7 +98,7 @@ func (m *Model) newPosteriors(context *table.Table, c crew) (*posteriors, error)
 		}
 	}
 	ps.threads = max(cap(c)/max(len(ps.groups.Keys), 1), 1)
-	ps.index, ps.dated = table.NewIndex(ps.groups.Keys), sync.OnceValue(ps.findDatedTasks)
+	ps.index, ps.dated = match.NewIndex(ps.groups.Keys), sync.OnceValue(ps.findDatedTasks)
 	ps.tasks = make([]cached, len(ps.groups.Keys)+1)
 	return ps, nil
 }

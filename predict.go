@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/heed-np/heed/internal/dist"
+	"github.com/heed-np/heed/internal/match"
 	"github.com/heed-np/heed/internal/schema"
 	"github.com/heed-np/heed/table"
 )
@@ -169,7 +170,7 @@ func (m *Model) newPredictor(seen *table.Table, o PredictOptions) (p *predictor,
 func (m *Model) limits(flag string, given map[string]float64) ([]float64, error) {
 	limits := slices.Repeat([]float64{math.NaN()}, len(m.file.Schema.Y))
 	for name, limit := range given {
-		i, ok := table.NewIndex(m.Y()).Find(name)
+		i, ok := match.NewIndex(m.Y()).Find(name)
 		switch {
 		case name == "" && len(limits) == 1:
 			i = 0

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/heed-np/heed/internal/match"
 	"github.com/heed-np/heed/internal/schema"
 	"github.com/heed-np/heed/table"
 )
@@ -85,7 +86,7 @@ type suggester struct {
 func (m *Model) newSuggester(o SuggestOptions) (*suggester, error) {
 	s, found := &suggester{SuggestOptions: o}, true
 	if s.N = cmp.Or(s.N, 1); o.Y != "" {
-		s.output, found = table.NewIndex(m.Y()).Find(o.Y)
+		s.output, found = match.NewIndex(m.Y()).Find(o.Y)
 	}
 	switch {
 	case o.Goal != Max && o.Goal != Min && o.Goal != Learn:

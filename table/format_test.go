@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/heed-np/heed/internal/match"
 	"github.com/heed-np/heed/table"
 )
 
@@ -182,7 +183,7 @@ func TestFindingNames(t *testing.T) {
 	_, err := must(read("weight,t\n1,2\n", table.Options{Columns: []string{"wieght"}})).Column("wieght")
 	wantError(t, err, `nearest names are "weight"`)
 
-	index := table.NewIndex([]string{"Zürich", "ab", "AB", "007", "12"})
+	index := match.NewIndex([]string{"Zürich", "ab", "AB", "007", "12"})
 	for label, want := range map[string]int{" zu\u0308rich": 0, "AB": 2, "Ab": -1, "7": -1, "12.0": 4} {
 		if got, ok := index.Find(label); ok != (want >= 0) || ok && got != want {
 			t.Errorf("%q is at %d, %v", label, got, ok)

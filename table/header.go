@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/heed-np/heed/internal/match"
 )
 
 // A layout says where a table starts among the first rows of a file, and what its columns are called.
@@ -36,7 +38,7 @@ func (r *Reader) findLayout(rows []record) layout {
 	switch name, comment := strings.CutPrefix(l.names[0], "# "); {
 	case l.names[0] == "#" && r.separator == spaces && len(l.names) == width+1: // as NumPy writes it
 		l.names = l.names[1:]
-	case comment && r.expected[Fold(name)]:
+	case comment && r.expected[match.Fold(name)]:
 		l.names[0] = name
 	case len(l.names) == width-1 && r.separator != ',' && !r.typed && isNumbered(body, width): // as R writes it
 		l.names = slices.Insert(l.names, 0, "")

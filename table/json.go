@@ -14,6 +14,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/parquet-go/jsonlite"
+
+	"github.com/heed-np/heed/internal/match"
 )
 
 // FromRows makes a table from rows such as encoding/json decodes, with its columns sorted by name.
@@ -26,7 +28,7 @@ func FromRows(source string, rows []map[string]any, required ...string) (*Table,
 		for _, name := range required {
 			if _, ok := row[name]; !ok {
 				keys := slices.Sorted(maps.Keys(row))
-				if _, ok := NewIndex(keys).Find(name); !ok {
+				if _, ok := match.NewIndex(keys).Find(name); !ok {
 					return nil, r.errorf(i+1, "there is no %q (use null for a missing value); %s", name, suggest(name, keys))
 				}
 			}

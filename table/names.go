@@ -5,55 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/unicode/norm"
-	"golang.org/x/text/width"
+	"github.com/heed-np/heed/internal/match"
 )
-
-// An Index finds names or labels in a list: exactly if it can, and else in another letter case or
-// with other spacing, when only one entry fits. It is safe for concurrent use.
-type Index struct{ exact, folded map[string]int }
-
-// ambiguous marks a key that several entries share.
-const ambiguous = -1
-
-// NewIndex makes an index of names.
-func NewIndex(names []string) *Index {
-	x := &Index{make(map[string]int, len(names)), make(map[string]int, len(names))}
-	put := func(m map[string]int, key string, i int) {
-		if _, taken := m[key]; taken {
-			i = ambiguous
-		}
-		m[key] = i
-	}
-	for i, name := range names {
-		put(x.exact, name, i)
-		put(x.folded, Fold(name), i)
-	}
-	return x
-}
-
-// Find returns the position of name, or false if no entry fits, or several do.
-func (x *Index) Find(name string) (int, bool) {
-	i, ok := x.exact[name]
-	if !ok {
-		i, ok = x.folded[Fold(name)]
-	}
-	return i, ok && i != ambiguous
-}
-
-// Fold returns a name without the differences that an [Index] overlooks: letter case, spacing and
-// Unicode's ways of writing one letter.
-func Fold(name string) string {
-	if id, ok := strings.CutSuffix(name, ".0"); ok && allDigits(id) {
-		return id // pandas adds this to the ids in a column that has gaps
-	}
-	return strings.ToLower(norm.NFC.String(strings.Join(strings.Fields(width.Fold.String(name)), " ")))
-}
 
 // Has reports whether some column goes by the name, in any letter case or spacing.
 func (t *Table) Has(name string) bool { return len(t.matches(name)) > 0 }
 
-// Column finds a column as an [Index] would. The error lists the nearest names.
+// Column finds a column by its name or, if only one fits, in another letter case or spacing. The error lists the nearest names.
 func (t *Table) Column(name string) (*Column, error) {
 	switch found := t.matches(name); len(found) {
 	case 1:
@@ -79,9 +37,9 @@ func (t *Table) matches(name string) []*Column {
 	if exact != nil {
 		return exact
 	}
-	key := Fold(name)
+	key := match.Fold(name)
 	for _, c := range t.cols {
-		if Fold(c.name) == key {
+		if match.Fold(c.name) == key {
 			folded = append(folded, c)
 		}
 	}
@@ -99,7 +57,7 @@ func suggest(name string, names []string) string {
 	}
 	far := make(map[string]int, len(names))
 	for _, other := range names {
-		far[other] = editDistance(Fold(name), Fold(other))
+		far[other] = editDistance(match.Fold(name), match.Fold(other))
 	}
 	nearest := slices.SortedStableFunc(slices.Values(names), func(a, b string) int { return far[a] - far[b] })
 	nearest = nearest[:min(most, len(nearest))]

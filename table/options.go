@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"golang.org/x/text/encoding/htmlindex"
+
+	"github.com/heed-np/heed/internal/match"
 )
 
 // Options settle what a file leaves in doubt. Every zero value means "work it out".
@@ -69,13 +71,13 @@ func settle(opts []Options) (*settings, error) {
 		s.keep = map[string]bool{}
 	}
 	for _, name := range s.Columns {
-		s.keep[Fold(name)] = true
+		s.keep[match.Fold(name)] = true
 	}
 	for _, name := range slices.Concat(s.Columns, s.Expect) {
 		if allDigits(name) {
 			s.positions = true
 		} else if name != "" {
-			s.expected[Fold(name)] = true
+			s.expected[match.Fold(name)] = true
 		}
 	}
 	return s, nil
@@ -91,7 +93,7 @@ func markNamed(name string) byte {
 	return name[0]
 }
 
-func (s *settings) keeps(name string) bool { return s.keep == nil || s.keep[Fold(name)] }
+func (s *settings) keeps(name string) bool { return s.keep == nil || s.keep[match.Fold(name)] }
 
 // matches counts the different expected names among cells.
 func (s *settings) matches(cells []string) int {
@@ -100,7 +102,7 @@ func (s *settings) matches(cells []string) int {
 	}
 	found := map[string]bool{}
 	for _, cell := range cells {
-		if key := Fold(cell); s.expected[key] {
+		if key := match.Fold(cell); s.expected[key] {
 			found[key] = true
 		}
 	}

@@ -13,6 +13,8 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/heed-np/heed/internal/match"
 )
 
 // parquetColumns reads the kept columns of a Parquet file, a page of each at a time.
@@ -39,7 +41,7 @@ func (r *Reader) openParquet(in io.ReaderAt, size int64) error {
 	p := &parquetColumns{values: make([]parquet.Value, 1024)}
 	for _, column := range file.Root().Columns() {
 		if !column.Leaf() || column.Repeated() {
-			if r.expected[Fold(column.Name())] {
+			if r.expected[match.Fold(column.Name())] {
 				return r.errorf(0, "column %q holds lists or records; flatten it", column.Name())
 			}
 			continue

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/heed-np/heed/internal/atomicfile"
+	"github.com/heed-np/heed/internal/match"
 )
 
 // A Writer writes a table a chunk at a time. Every chunk must have the same columns.
@@ -99,7 +100,7 @@ func NewWriter(out io.Writer, name string) (w *Writer, err error) {
 // Declare says what a column of text holds, so that xlsx, Parquet and JSON store it as that; its
 // cells must then be valid. Otherwise Parquet stores text, and the others store as numbers the cells
 // that lose nothing by it. Call Declare before the first chunk.
-func (w *Writer) Declare(name string, f Format) { w.declared[Fold(name)] = f }
+func (w *Writer) Declare(name string, f Format) { w.declared[match.Fold(name)] = f }
 
 // Encoded is a chunk that is ready to be written.
 type Encoded struct {
@@ -143,7 +144,7 @@ func (w *Writer) Encode(t *Table) (_ *Encoded, err error) {
 func (w *Writer) asDeclared(t *Table) (*Table, error) {
 	cols := t.Columns()
 	for j, c := range cols {
-		switch f, ok := w.declared[Fold(c.name)]; {
+		switch f, ok := w.declared[match.Fold(c.name)]; {
 		case !ok || c.held != "":
 		case f.Kind == Label:
 			cols[j] = c.Named(c.name)

@@ -10,6 +10,8 @@ import (
 
 	"github.com/xuri/excelize/v2"
 	"github.com/xuri/nfp"
+
+	"github.com/heed-np/heed/internal/match"
 )
 
 func (r *Reader) openWorkbook(in io.Reader) error {
@@ -28,7 +30,7 @@ func (r *Reader) openWorkbook(in io.Reader) error {
 		return err
 	}
 	if r.Sheet != "" {
-		i, ok := NewIndex(sheets).Find(r.Sheet)
+		i, ok := match.NewIndex(sheets).Find(r.Sheet)
 		if n, _ := strconv.Atoi(r.Sheet); !ok && n >= 1 && n <= len(sheets) {
 			i, ok = n-1, true
 		}

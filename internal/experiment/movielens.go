@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/heed-np/heed/internal/fit"
+	"github.com/heed-np/heed/internal/match"
 	"github.com/heed-np/heed/internal/schema"
 	"github.com/heed-np/heed/internal/task"
 	"github.com/heed-np/heed/table"
@@ -192,7 +193,7 @@ func readPublished(o *Options, file, delimiter string, names ...string) (*table.
 
 // join adds to each row the other columns of the row of facts whose first column holds its key.
 func join(t *table.Table, keys *table.Column, facts *table.Table) (*table.Table, error) {
-	index := table.NewIndex(repeat(facts.Len(), facts.Columns()[0].Label))
+	index := match.NewIndex(repeat(facts.Len(), facts.Columns()[0].Label))
 	rows := make([]int, t.Len())
 	for row := range rows {
 		var found bool

@@ -9,8 +9,8 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/heed-np/heed/internal/bounds"
 	"github.com/heed-np/heed/internal/cpu"
+	"github.com/heed-np/heed/internal/diag"
 	"github.com/heed-np/heed/internal/dist"
 	"github.com/heed-np/heed/internal/ensemble"
 	"github.com/heed-np/heed/internal/model"
@@ -104,22 +104,22 @@ const (
 func (s *Settings) Check() error {
 	o := &s.Optimiser
 	if err := cmp.Or(
-		bounds.Check("steps", s.Steps, 0, 1e9),
-		bounds.Check("time in seconds", s.Time.Seconds(), 0, 1e9),
-		bounds.Check("ensemble", s.Ensemble, 0, MaxEnsemble),
-		bounds.Check("batch", s.Batch, 1, MaxBatch),
-		bounds.Check("threads", s.Threads, 0, 4096),
-		bounds.Check("the largest context size", s.ContextSize.Max, 0, MaxContext),
-		bounds.Check("the least context size", s.ContextSize.Min, 0, s.ContextSize.Max),
-		bounds.Check("the largest target size", s.TargetSize.Max, 0, MaxTargetSize),
-		bounds.Check("the least target size", s.TargetSize.Min, 0, s.TargetSize.Max),
-		bounds.Check("rate", o.Rate, 1e-9, 1e3),
-		bounds.Check("warmup", o.Warmup, 0, 1e9),
-		bounds.Check("cooldown", o.Cooldown, 0, 1),
-		bounds.Check("clip", o.Clip, 0, 1e6),
-		bounds.Check("weight_decay", o.WeightDecay, 0, 1e3),
-		bounds.Check("shrink", o.Shrink, 0, 1/o.Rate),
-		bounds.Check("average", o.Average, 0, 1),
+		diag.InRange("steps", s.Steps, 0, 1e9),
+		diag.InRange("time in seconds", s.Time.Seconds(), 0, 1e9),
+		diag.InRange("ensemble", s.Ensemble, 0, MaxEnsemble),
+		diag.InRange("batch", s.Batch, 1, MaxBatch),
+		diag.InRange("threads", s.Threads, 0, 4096),
+		diag.InRange("the largest context size", s.ContextSize.Max, 0, MaxContext),
+		diag.InRange("the least context size", s.ContextSize.Min, 0, s.ContextSize.Max),
+		diag.InRange("the largest target size", s.TargetSize.Max, 0, MaxTargetSize),
+		diag.InRange("the least target size", s.TargetSize.Min, 0, s.TargetSize.Max),
+		diag.InRange("rate", o.Rate, 1e-9, 1e3),
+		diag.InRange("warmup", o.Warmup, 0, 1e9),
+		diag.InRange("cooldown", o.Cooldown, 0, 1),
+		diag.InRange("clip", o.Clip, 0, 1e6),
+		diag.InRange("weight_decay", o.WeightDecay, 0, 1e3),
+		diag.InRange("shrink", o.Shrink, 0, 1/o.Rate),
+		diag.InRange("average", o.Average, 0, 1),
 	); err != nil {
 		return err
 	}

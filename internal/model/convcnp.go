@@ -154,9 +154,9 @@ func (m *convcnp) Answer(g *ops.Graph, e *Encoding, targets *task.Set) Predictio
 
 func (m *convcnp) Loss(g *ops.Graph, e *Encoding, batch *task.Batch) ops.Value {
 	m.Encode(g, e)
-	loss := m.Answer(g, e, &batch.Target).Surprise(&batch.Target)
+	loss := m.Answer(g, e, &batch.Target).NLL(&batch.Target)
 	if m.settings.ScoreContext {
-		return loss.Add(m.Answer(g, e, e.Context).Surprise(e.Context))
+		return loss.Add(m.Answer(g, e, e.Context).NLL(e.Context))
 	}
 	return loss
 }

@@ -30,8 +30,8 @@ func (m *gp) describe(g *ops.Graph, set *task.Set, r ops.Random) described {
 }
 
 func (m *gp) Encode(g *ops.Graph, e *Encoding) {
-	dials := m.Regression.dials(g, e.Context.Groups.Tasks(), ops.Value{})
-	e.Values = m.Regression.condition(e.Values, m.describe(g, e.Context, e.Random), dials, nil, e.Context)
+	hyperparameters := m.Regression.hyperparameters(g, e.Context.Groups.Tasks(), ops.Value{})
+	e.Values = m.Regression.condition(e.Values, m.describe(g, e.Context, e.Random), hyperparameters, nil, e.Context)
 }
 
 func (m *gp) Answer(g *ops.Graph, e *Encoding, targets *task.Set) Prediction {
@@ -45,5 +45,5 @@ func (m *gp) Covariance(g *ops.Graph, e *Encoding, targets *task.Set, column int
 
 func (m *gp) Loss(g *ops.Graph, e *Encoding, batch *task.Batch) ops.Value {
 	m.Encode(g, e)
-	return addCodesKL(m.Answer(g, e, &batch.Target).Surprise(&batch.Target), m.Codes, &batch.Target)
+	return addCodesKL(m.Answer(g, e, &batch.Target).NLL(&batch.Target), m.Codes, &batch.Target)
 }

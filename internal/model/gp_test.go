@@ -14,24 +14,24 @@ import (
 	"github.com/heed-np/heed/internal/task"
 )
 
-// exactGP is one component of gp in float64, given the logs of its dials and short-range inverse lengths.
-type exactGP struct{ dials, rough []float32 }
+// exactGP is one component of gp in float64, given the logs of its hyperparameters and short-range inverse lengths.
+type exactGP struct{ hyperparameters, rough []float32 }
 
-func (e exactGP) dial(i int) float64 { return math.Exp(float64(e.dials[i])) }
+func (e exactGP) hyper(i int) float64 { return math.Exp(float64(e.hyperparameters[i])) }
 
 func (e exactGP) covariance(a, b []float32) float64 {
 	var smooth, rough float64
 	for d := range a {
 		gap := float64(a[d] - b[d])
-		smooth, rough = math.Hypot(smooth, gap*e.dial(dialLengths+d)), math.Hypot(rough, gap*math.Exp(float64(e.rough[d])))
+		smooth, rough = math.Hypot(smooth, gap*e.hyper(hyperLengths+d)), math.Hypot(rough, gap*math.Exp(float64(e.rough[d])))
 	}
 	r := math.Sqrt(5) * smooth
-	k := (1+r+r*r/3)*math.Exp(-r) + e.dial(dialRough)*math.Exp(-rough)
-	return math.Pow(e.dial(dialAmplitude), 2)*k + math.Pow(e.dial(dialLevel), 2)
+	k := (1+r+r*r/3)*math.Exp(-r) + e.hyper(hyperRough)*math.Exp(-rough)
+	return math.Pow(e.hyper(hyperAmplitude), 2)*k + math.Pow(e.hyper(hyperLevel), 2)
 }
 
 func (e exactGP) predict(t *testing.T, seen task.Points, at []float32) (mean, sd, evidence float64) {
-	m, noise := seen.Rows, math.Pow(e.dial(dialNoise), 2)
+	m, noise := seen.Rows, math.Pow(e.hyper(hyperNoise), 2)
 	k, cross, y := mat.NewSymDense(m, nil), mat.NewVecDense(m, nil), mat.NewVecDense(m, nil)
 	for i := range m {
 		x := seen.Slice(i, i+1).X
@@ -83,7 +83,7 @@ func TestGPMatchesFloat64Regression(t *testing.T) {
 		for row := range at.Rows {
 			evidence := make([]float64, p.Components)
 			for c := range evidence {
-				exact := exactGP{r.Dials.In(weights)[c*(dialLengths+r.places):], r.Rough.In(weights)}
+				exact := exactGP{r.Hyperparameters.In(weights)[c*(hyperLengths+r.places):], r.Rough.In(weights)}
 				var mean, sd float64
 				mean, sd, evidence[c] = exact.predict(t, seen, at.Slice(row, row+1).X)
 				gotMean, gotSD := float64(engine.Read(p.Mean)[row*p.Components+c]), float64(engine.Read(p.SD)[row*p.Components+c])

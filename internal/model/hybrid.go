@@ -8,7 +8,7 @@ import (
 	"github.com/heed-np/heed/internal/task"
 )
 
-// hybrid is the default model. Attention reads the context and turns the dials of a kernel
+// hybrid is the default model. Attention reads the context and sets the hyperparameters of a kernel
 // regression, the regression interpolates, and a head makes a bounded correction.
 type hybrid struct {
 	Population population
@@ -16,9 +16,9 @@ type hybrid struct {
 	Pilot  regression
 	Embed  nn.MLP
 	Blocks []readerBlock
-	// Summary and Dials turn the mean of the context's tokens into changes of the dials.
-	Summary nn.Linear
-	Dials   nn.Linear
+	// Summary and Hyperparameters turn the mean of the context's tokens into changes of the hyperparameters.
+	Summary         nn.Linear
+	Hyperparameters nn.Linear `stored:"dials"`
 	// Amplitude and Noise let each token change its own; that is how an outlier is discounted.
 	Amplitude, Noise nn.Linear
 	Regression       regression
@@ -44,7 +44,7 @@ func newHybrid(s Settings, shape *task.Shape) (Model, error) {
 		h.Blocks = append(h.Blocks, newReaderBlock(s, shape))
 	}
 	columns := h.Regression.columns()
-	h.Summary, h.Dials = nn.NewLinear(d+1, d), nn.NewQuietLinear(d, h.Regression.Dials.Cols)
+	h.Summary, h.Hyperparameters = nn.NewLinear(d+1, d), nn.NewQuietLinear(d, h.Regression.Hyperparameters.Cols)
 	h.Amplitude, h.Noise = nn.NewQuietLinear(d, outputs), nn.NewQuietLinear(d, outputs)
 	h.Head = nn.NewLinear(d+3*columns, d)
 	h.Shift, h.Stretch, h.Choose = nn.NewQuietLinear(d, columns), nn.NewQuietLinear(d, columns), nn.NewQuietLinear(d, columns)
@@ -68,7 +68,7 @@ func (h *hybrid) Encode(g *ops.Graph, e *Encoding) {
 	p, groups := h.Population.describe(g, e.Context, e.Random), e.Context.Groups
 	y, seen := g.Input(e.Context.Y, p.mean.Rows, p.mean.Cols), g.Input(e.Context.Seen, p.mean.Rows, p.mean.Cols)
 	// The pilot borrows the encoding's memory, and keeps nothing in it.
-	e.Values = h.Pilot.condition(e.Values, p, h.Pilot.dials(g, groups.Tasks(), ops.Value{}), h.Population.Features, e.Context)
+	e.Values = h.Pilot.condition(e.Values, p, h.Pilot.hyperparameters(g, groups.Tasks(), ops.Value{}), h.Population.Features, e.Context)
 	misses, stretch := h.Pilot.misses(e.Values, groups)
 	e.Values = e.Values[:0]
 	tokens := h.Embed.Apply(ops.Concat(p.traits, y, y.Sub(p.mean).Mul(seen), seen,
@@ -81,8 +81,8 @@ func (h *hybrid) Encode(g *ops.Graph, e *Encoding) {
 	tokens = tokens.Norm(false)
 	h.adjust(&p, tokens)
 
-	change := h.Dials.Apply(h.Summary.ReLU(ops.Concat(tokens.Mean(groups), contextSize(g, groups))))
-	e.Values = h.Regression.condition(e.Values, p, h.Regression.dials(g, groups.Tasks(), change), h.Population.Features, e.Context)
+	change := h.Hyperparameters.Apply(h.Summary.ReLU(ops.Concat(tokens.Mean(groups), contextSize(g, groups))))
+	e.Values = h.Regression.condition(e.Values, p, h.Regression.hyperparameters(g, groups.Tasks(), change), h.Population.Features, e.Context)
 }
 
 // contextSize returns a column that rises from -1 toward 1 with each task's number of points, and
@@ -140,7 +140,7 @@ func (h *hybrid) Covariance(g *ops.Graph, e *Encoding, targets *task.Set, column
 func (h *hybrid) Loss(g *ops.Graph, e *Encoding, batch *task.Batch) ops.Value {
 	h.Encode(g, e)
 	prediction, kl := h.answer(g, e, &batch.Target)
-	loss := addCodesKL(prediction.Surprise(&batch.Target), h.Population.Codes, &batch.Target)
+	loss := addCodesKL(prediction.NLL(&batch.Target), h.Population.Codes, &batch.Target)
 	if weight := float32(h.settings.AttentionKL); weight > 0 {
 		loss = loss.Add(kl.Scale(weight / float32(len(h.Blocks))))
 	}

@@ -9,8 +9,8 @@ import (
 
 // Terms is a loss and its parts, each with a row per task. A part that a model lacks is absent.
 type Terms struct {
-	// Surprise is minus the log likelihood, or minus the whole importance-weighted bound.
-	Surprise ops.Value
+	// NLL is minus the log likelihood, or minus the whole importance-weighted bound.
+	NLL ops.Value
 	// LatentKL is KL(q(z | all points) ‖ q(z | context)).
 	LatentKL ops.Value
 	// AttentionKL is the mean KL from the attention weights to their prior, before any weighing.
@@ -120,11 +120,11 @@ func (l *latent) bound(d *decoder, r ops.Value, ep *episode) Terms {
 	likelihood := d.apply(z, r, ep.scored).logLikelihood(ep.scored).Pool(ep.scored.groups)
 	if draws == 1 {
 		surprise, kl := likelihood.Scale(-1), posterior.divergence(prior)
-		return Terms{Surprise: surprise, LatentKL: kl, Total: surprise.Add(kl)}
+		return Terms{NLL: surprise, LatentKL: kl, Total: surprise.Add(kl)}
 	}
 	ratio := prior.repeat(draws).logDensity(z).Sub(q.repeat(draws).logDensity(z))
 	surprise := logMeanExp(likelihood.Add(ratio.Reshape(likelihood.Rows, draws))).Scale(-1)
-	return Terms{Surprise: surprise, Total: surprise}
+	return Terms{NLL: surprise, Total: surprise}
 }
 
 // diagonal is a Gaussian over each row, with independent columns.

@@ -72,7 +72,7 @@ func (f *fixture) encoding() *Encoding {
 // terms returns a variational model's terms for the first task, 0 where absent.
 func (f *fixture) terms() (surprise, latentKL, attentionKL, total float64) {
 	terms := f.Model.(Variational).Terms(f.engine.Begin(), f.encoding(), f.batch)
-	values, read := []ops.Value{terms.Surprise, terms.LatentKL, terms.AttentionKL, terms.Total}, [4]float64{}
+	values, read := []ops.Value{terms.NLL, terms.LatentKL, terms.AttentionKL, terms.Total}, [4]float64{}
 	f.engine.Evaluate(values)
 	for i, v := range values {
 		if v.Present() {

@@ -6,7 +6,7 @@ import (
 )
 
 // mixed is the classical mixed model: a population mean and random effects, with a Gaussian process
-// for the rest. All tasks share the dials; a task's evidence weighs the components.
+// for the rest. All tasks share the hyperparameters; a task's evidence weighs the components.
 type mixed struct {
 	Population population
 	Regression regression
@@ -18,8 +18,8 @@ func newMixed(s Settings, shape *task.Shape) (Model, error) {
 }
 
 func (m *mixed) Encode(g *ops.Graph, e *Encoding) {
-	dials := m.Regression.dials(g, e.Context.Groups.Tasks(), ops.Value{})
-	e.Values = m.Regression.condition(e.Values, m.Population.describe(g, e.Context, e.Random), dials, m.Population.Features, e.Context)
+	hyperparameters := m.Regression.hyperparameters(g, e.Context.Groups.Tasks(), ops.Value{})
+	e.Values = m.Regression.condition(e.Values, m.Population.describe(g, e.Context, e.Random), hyperparameters, m.Population.Features, e.Context)
 }
 
 func (m *mixed) Answer(g *ops.Graph, e *Encoding, targets *task.Set) Prediction {
@@ -33,5 +33,5 @@ func (m *mixed) Covariance(g *ops.Graph, e *Encoding, targets *task.Set, column 
 
 func (m *mixed) Loss(g *ops.Graph, e *Encoding, batch *task.Batch) ops.Value {
 	m.Encode(g, e)
-	return addCodesKL(m.Answer(g, e, &batch.Target).Surprise(&batch.Target), m.Population.Codes, &batch.Target)
+	return addCodesKL(m.Answer(g, e, &batch.Target).NLL(&batch.Target), m.Population.Codes, &batch.Target)
 }

@@ -60,8 +60,8 @@ func (p Prediction) LogProb(y ops.Value) ops.Value {
 	return density.Reshape(y.Rows, y.Cols)
 }
 
-// Surprise returns minus the log density of the targets' readings, summed, as a 1×1 value.
-func (p Prediction) Surprise(targets *task.Set) ops.Value {
+// NLL returns the negative log likelihood of the targets' readings, summed, as a 1×1 value.
+func (p Prediction) NLL(targets *task.Set) ops.Value {
 	g, rows, outputs := p.Mean.Graph(), p.Mean.Rows, p.Mean.Cols/p.Components
 	return p.LogProb(g.Input(targets.Y, rows, outputs)).Mul(g.Input(targets.Seen, rows, outputs)).Sum().Scale(-1)
 }

@@ -147,9 +147,9 @@ func TestMatchesTheAuthorsCode(t *testing.T) {
 			if v, ok := m.(Variational); ok {
 				terms = v.Terms(g, &e, batch)
 			} else {
-				terms.Surprise = m.Loss(g, &e, batch)
+				terms.NLL = m.Loss(g, &e, batch)
 			}
-			engine.Evaluate([]ops.Value{p.Mean, p.SD, terms.Surprise, terms.LatentKL, terms.AttentionKL})
+			engine.Evaluate([]ops.Value{p.Mean, p.SD, terms.NLL, terms.LatentKL, terms.AttentionKL})
 			for i, mean := range slices.Concat(want.Mean...) {
 				near("a mean", float64(engine.Read(p.Mean)[i]), mean, c.values)
 				near("a deviation", float64(engine.Read(p.SD)[i]), want.SD[i/2][i%2], c.values)
@@ -160,7 +160,7 @@ func TestMatchesTheAuthorsCode(t *testing.T) {
 				}
 				return float64(engine.Read(term)[0])
 			}
-			near("the log likelihood", -read(terms.Surprise), want.LogLikelihood, c.values)
+			near("the log likelihood", -read(terms.NLL), want.LogLikelihood, c.values)
 			near("the latent KL", read(terms.LatentKL), want.LatentKL, c.values)
 			near("the attention KL", read(terms.AttentionKL), want.AttentionKL, c.values)
 

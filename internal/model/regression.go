@@ -16,8 +16,8 @@ import (
 //
 // with a the amplitude and f the population's features. A column is one output and component.
 type regression struct {
-	// Dials holds, in logs, each column's numbers in the order of the dial constants.
-	Dials nn.Param
+	// Hyperparameters holds, in logs, each column's numbers in the order of the constants below.
+	Hyperparameters nn.Param `stored:"dials"`
 	// Rough holds the logs of the inverse lengths of the short-range term, which all columns share.
 	Rough nn.Param
 
@@ -27,14 +27,14 @@ type regression struct {
 	floor   float32
 }
 
-// The dials of a column. Its inverse lengths ℓ come last.
+// The hyperparameters of a column. Its inverse lengths ℓ come last.
 const (
-	dialAmplitude = iota
-	dialNoise
-	dialRough
-	dialFeatures
-	dialLevel
-	dialLengths
+	hyperAmplitude = iota
+	hyperNoise
+	hyperRough
+	hyperFeatures
+	hyperLevel
+	hyperLengths
 )
 
 // component is where one component starts.
@@ -48,11 +48,11 @@ func newRegression(components []component, places int, s Settings, shape *task.S
 	for _, c := range components {
 		r.kernels = append(r.kernels, c.kernel)
 	}
-	perColumn, crowding := dialLengths+places, math.Sqrt(varying(shape))
-	r.Dials = nn.NewParam(1, r.columns()*perColumn, nn.Direct, func(_ *rand.Rand, _, i int) float64 {
+	perColumn, crowding := hyperLengths+places, math.Sqrt(varying(shape))
+	r.Hyperparameters = nn.NewParam(1, r.columns()*perColumn, nn.Direct, func(_ *rand.Rand, _, i int) float64 {
 		c := components[i/perColumn%len(components)]
-		start := [...]float64{dialAmplitude: 0.5, dialNoise: c.noise, dialRough: 0.2, dialFeatures: 0.5, dialLevel: 0.5, dialLengths: c.inverseLength / crowding}
-		return math.Log(start[min(i%perColumn, dialLengths)])
+		start := [...]float64{hyperAmplitude: 0.5, hyperNoise: c.noise, hyperRough: 0.2, hyperFeatures: 0.5, hyperLevel: 0.5, hyperLengths: c.inverseLength / crowding}
+		return math.Log(start[min(i%perColumn, hyperLengths)])
 	})
 	r.Rough = nn.NewParam(1, len(shape.Inputs), nn.Direct, func(_ *rand.Rand, _, input int) float64 {
 		const gapsPerLength = 4
@@ -66,12 +66,12 @@ func newRegression(components []component, places int, s Settings, shape *task.S
 
 func (r *regression) columns() int { return r.outputs * len(r.kernels) }
 
-// dials returns a row of dials per task, given a row of changes to their logs or none.
-func (r *regression) dials(g *ops.Graph, tasks int, change ops.Value) ops.Value {
+// hyperparameters returns a row of hyperparameters per task, given a row of changes to their logs or none.
+func (r *regression) hyperparameters(g *ops.Graph, tasks int, change ops.Value) ops.Value {
 	if !change.Present() {
-		change = g.Full(0, tasks, r.Dials.Cols)
+		change = g.Full(0, tasks, r.Hyperparameters.Cols)
 	}
-	return bounded(change, 4).Add(r.Dials.On(g)).Map(ops.Exp)
+	return bounded(change, 4).Add(r.Hyperparameters.On(g)).Map(ops.Exp)
 }
 
 // bounded squeezes v into ±bound and leaves small values as they are.
@@ -82,16 +82,16 @@ func bounded(v ops.Value, bound float32) ops.Value {
 // sites is points with all that the columns need of them.
 type sites struct {
 	described
-	dials, rough ops.Value
+	hyperparameters, rough ops.Value
 	// features gives the population's features for an output; nil if there are none.
 	features []nn.Linear
 }
 
-func (r *regression) locate(p described, dials ops.Value, features []nn.Linear) sites {
+func (r *regression) locate(p described, hyperparameters ops.Value, features []nn.Linear) sites {
 	if p.mean.Present() {
 		p.amplitude, p.noise = bounded(p.amplitude, 5).Map(ops.Exp), bounded(p.noise, 7).Map(ops.Exp)
 	}
-	return sites{p, dials.Spread(p.groups), p.x.Mul(r.Rough.On(dials.Graph()).Map(ops.Exp)), features}
+	return sites{p, hyperparameters.Spread(p.groups), p.x.Mul(r.Rough.On(hyperparameters.Graph()).Map(ops.Exp)), features}
 }
 
 // terms is points under one column's covariance. noise is a variance.
@@ -101,12 +101,12 @@ type terms struct {
 }
 
 func (r *regression) terms(s *sites, column int) terms {
-	first, output := column*(dialLengths+r.places), column/len(r.kernels)
-	dial := func(d int) ops.Value { return s.dials.Columns(first+d, 1) }
-	t := terms{s.groups, s.place.Mul(s.dials.Columns(first+dialLengths, r.places)), dial(dialAmplitude), dial(dialLevel), dial(dialRough), dial(dialNoise)}
+	first, output := column*(hyperLengths+r.places), column/len(r.kernels)
+	hyper := func(d int) ops.Value { return s.hyperparameters.Columns(first+d, 1) }
+	t := terms{s.groups, s.place.Mul(s.hyperparameters.Columns(first+hyperLengths, r.places)), hyper(hyperAmplitude), hyper(hyperLevel), hyper(hyperRough), hyper(hyperNoise)}
 	if s.mean.Present() {
 		t.amplitude, t.noise = t.amplitude.Mul(s.amplitude.Columns(output, 1)), t.noise.Mul(s.noise.Columns(output, 1))
-		t.features = ops.Concat(t.features, s.features[output].Apply(s.traits).Mul(dial(dialFeatures)))
+		t.features = ops.Concat(t.features, s.features[output].Apply(s.traits).Mul(hyper(hyperFeatures)))
 	}
 	t.noise = t.noise.Square().Affine(1, r.floor*r.floor)
 	return t
@@ -120,7 +120,7 @@ func (r *regression) covariance(column int, a, b *terms, rough ops.Value) ops.Va
 
 // What an encoding holds: the first two once, then the rest for each column.
 const (
-	keptDials = iota
+	keptHyperparameters = iota
 	keptRough
 	keptColumns
 )
@@ -141,12 +141,12 @@ const (
 const freedom = 8
 
 // condition appends to kept the regression of the context's y.
-func (r *regression) condition(kept []ops.Value, p described, dials ops.Value, features []nn.Linear, context *task.Set) []ops.Value {
+func (r *regression) condition(kept []ops.Value, p described, hyperparameters ops.Value, features []nn.Linear, context *task.Set) []ops.Value {
 	const unseenNoise = 1e10
-	g, groups, rows := dials.Graph(), p.groups, context.Rows()
-	s := r.locate(p, dials, features)
+	g, groups, rows := hyperparameters.Graph(), p.groups, context.Rows()
+	s := r.locate(p, hyperparameters, features)
 	rough := s.rough.Kernel(ops.Exponential, groups, s.rough, groups)
-	kept = append(kept, dials, s.rough)
+	kept = append(kept, hyperparameters, s.rough)
 
 	allSeen, residuals := g.Input(context.Seen, rows, r.outputs), g.Input(context.Y, rows, r.outputs)
 	if context.Level != nil {
@@ -201,7 +201,7 @@ func (r *regression) explain(kept []ops.Value, context ops.Groups, s *sites, rou
 
 // predict returns each column's mean and deviation at the targets, and its log evidence for each.
 func (r *regression) predict(kept []ops.Value, context ops.Groups, p described, features []nn.Linear) (mean, sd, evidence ops.Value) {
-	s := r.locate(p, kept[keptDials], features)
+	s := r.locate(p, kept[keptHyperparameters], features)
 	rough := s.rough.Kernel(ops.Exponential, p.groups, kept[keptRough], context)
 	var variance, stretch ops.Value
 	for column := range r.columns() {
@@ -222,7 +222,7 @@ func (r *regression) predict(kept []ops.Value, context ops.Groups, p described, 
 
 // joint implements Joint.Covariance.
 func (r *regression) joint(kept []ops.Value, context ops.Groups, p described, features []nn.Linear, column int) (level, noise ops.Value) {
-	s := r.locate(p, kept[keptDials], features)
+	s := r.locate(p, kept[keptHyperparameters], features)
 	t, v := r.explain(kept, context, &s, s.rough.Kernel(ops.Exponential, p.groups, kept[keptRough], context), column)
 	prior := r.covariance(column, &t, &t, s.rough.Kernel(ops.Exponential, p.groups, s.rough, p.groups))
 	return prior.Sub(v.Pairs(p.groups, v, p.groups)), t.noise

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/heed-np/heed/internal/bounds"
+	"github.com/heed-np/heed/internal/diag"
 	"github.com/heed-np/heed/internal/task"
 )
 
@@ -135,17 +135,17 @@ func New(s Settings, shape *task.Shape) (Model, error) {
 // Check refuses numbers that no network can be built from, or only a vast one.
 func (s *Settings) Check() error {
 	if err := cmp.Or(
-		bounds.Check("width", s.Width, 1, 1024),
-		bounds.Check("heads", s.Heads, 1, 32),
-		bounds.Check("layers", s.Layers, 1, 24),
-		bounds.Check("sigma_floor", s.SigmaFloor, 0, 0.9),
-		bounds.Check("weibull", s.Weibull, 0, 1e6),
-		bounds.Check("attention_kl", s.AttentionKL, 0, 1e6),
-		bounds.Check("importance_draws", s.ImportanceDraws, 1, 64),
-		bounds.Check("draws", s.Draws, 1, 64),
-		bounds.Check("bootstraps", s.Bootstraps, 1, 64),
-		bounds.Check("dropout_kl", s.DropoutKL, 0, 1e6),
-		bounds.Check("grid_density", s.GridDensity, 0, 1024),
+		diag.InRange("width", s.Width, 1, 1024),
+		diag.InRange("heads", s.Heads, 1, 32),
+		diag.InRange("layers", s.Layers, 1, 24),
+		diag.InRange("sigma_floor", s.SigmaFloor, 0, 0.9),
+		diag.InRange("weibull", s.Weibull, 0, 1e6),
+		diag.InRange("attention_kl", s.AttentionKL, 0, 1e6),
+		diag.InRange("importance_draws", s.ImportanceDraws, 1, 64),
+		diag.InRange("draws", s.Draws, 1, 64),
+		diag.InRange("bootstraps", s.Bootstraps, 1, 64),
+		diag.InRange("dropout_kl", s.DropoutKL, 0, 1e6),
+		diag.InRange("grid_density", s.GridDensity, 0, 1024),
 	); err != nil {
 		return err
 	}

@@ -53,5 +53,5 @@ func (m *tnp) Answer(g *ops.Graph, e *Encoding, targets *task.Set) Prediction {
 
 func (m *tnp) Loss(g *ops.Graph, e *Encoding, batch *task.Batch) ops.Value {
 	m.Encode(g, e)
-	return m.Answer(g, e, &batch.Target).Surprise(&batch.Target)
+	return m.Answer(g, e, &batch.Target).NLL(&batch.Target)
 }

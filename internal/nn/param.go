@@ -3,6 +3,7 @@
 package nn
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"reflect"
@@ -60,6 +61,7 @@ type Layout struct {
 
 // Lay names and places every Param reached through the exported fields, slices, pointers and
 // interfaces of a network, which must be a pointer. Names are lower-case paths: "decoder.0.weight".
+// The tag stored gives a field the name that model files know it by.
 func Lay(network any) Layout {
 	var l Layout
 	l.walk(reflect.ValueOf(network), "")
@@ -83,7 +85,7 @@ func (l *Layout) walk(v reflect.Value, path string) {
 			if field.Anonymous {
 				l.walk(value, path)
 			} else if field.IsExported() {
-				l.walk(value, path+"."+strings.ToLower(field.Name))
+				l.walk(value, path+"."+cmp.Or(field.Tag.Get("stored"), strings.ToLower(field.Name)))
 			}
 		}
 	}

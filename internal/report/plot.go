@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/heed-np/heed"
+	"github.com/heed-np/heed/internal/match"
 	"github.com/heed-np/heed/table"
 )
 
@@ -111,7 +112,7 @@ func find(role string, columns []heed.Column, wanted []string) (places []int, er
 		names[i] = c.Name
 	}
 	for _, name := range wanted {
-		i, ok := table.NewIndex(names).Find(name)
+		i, ok := match.NewIndex(names).Find(name)
 		if !ok || slices.Contains(places, i) {
 			return nil, usagef("--%s takes different columns from among %s", role, strings.Join(names, ", "))
 		}

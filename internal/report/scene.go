@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/plot/plotter"
 
 	"github.com/heed-np/heed"
+	"github.com/heed-np/heed/internal/match"
 	"github.com/heed-np/heed/internal/schema"
 	"github.com/heed-np/heed/table"
 )
@@ -76,7 +77,7 @@ func (q Query) scenes(wanted []string, most int) (scenes []*scene, all int, err 
 	if keys, err = choose(keys, wanted); err != nil {
 		return nil, 0, err
 	}
-	inSeen := table.NewIndex(seen.Keys)
+	inSeen := match.NewIndex(seen.Keys)
 	for _, key := range keys[:min(len(keys), most)] {
 		s := &scene{Query: Query{Model: q.Model}, columns: columns, task: key}
 		if key != "" {
@@ -101,7 +102,7 @@ func choose(keys, wanted []string) (chosen []string, err error) {
 	for i, key := range keys {
 		names[i] = schema.TaskName(key)
 	}
-	index := table.NewIndex(names)
+	index := match.NewIndex(names)
 	for _, name := range wanted {
 		i, ok := index.Find(name)
 		if !ok {
@@ -147,7 +148,7 @@ func values(t *table.Table, c heed.Column) []float64 {
 		v, _ := column.Floats(c.Format)
 		return v
 	}
-	index, v := table.NewIndex(c.Labels), make([]float64, t.Len())
+	index, v := match.NewIndex(c.Labels), make([]float64, t.Len())
 	for row := range v {
 		v[row] = math.NaN()
 		if i, ok := index.Find(column.Label(row)); ok {

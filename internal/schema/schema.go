@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/heed-np/heed/internal/dist"
+	"github.com/heed-np/heed/internal/match"
 	"github.com/heed-np/heed/internal/task"
 	"github.com/heed-np/heed/table"
 )
@@ -43,7 +44,7 @@ type Schema struct {
 	Shape  task.Shape `json:"shape"`
 
 	indexOnce sync.Once
-	indexes   []*table.Index
+	indexes   []*match.Index
 }
 
 // X is one x column.

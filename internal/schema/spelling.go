@@ -4,6 +4,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/heed-np/heed/internal/match"
 	"github.com/heed-np/heed/table"
 )
 
@@ -21,7 +22,7 @@ type Lookalikes struct {
 func lookalikes(column string, labels []string, counts []int) (found []Lookalikes) {
 	keys, usual := make([]string, len(labels)), make(map[string]int, len(labels))
 	for i, label := range labels {
-		keys[i] = table.Fold(label)
+		keys[i] = match.Fold(label)
 		if j, ok := usual[keys[i]]; !ok || counts[i] > counts[j] || counts[i] == counts[j] && label < labels[j] {
 			usual[keys[i]] = i
 		}

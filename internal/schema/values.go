@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/heed-np/heed/internal/match"
 	"github.com/heed-np/heed/internal/task"
 	"github.com/heed-np/heed/table"
 )
@@ -94,9 +95,9 @@ func readFloats(c *table.Column, f table.Format) ([]float64, error) {
 // ReadLabels returns the ids of the labels in one x column, and notes in v any that are unseen.
 func (s *Schema) ReadLabels(column int, c *table.Column, v *Values) []float64 {
 	s.indexOnce.Do(func() {
-		s.indexes = make([]*table.Index, len(s.X))
+		s.indexes = make([]*match.Index, len(s.X))
 		for i := range s.X {
-			s.indexes[i] = table.NewIndex(s.X[i].Labels)
+			s.indexes[i] = match.NewIndex(s.X[i].Labels)
 		}
 	})
 	labels, codes := c.Labels()
