@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"strings"
+
+	"github.com/heed-np/heed/internal/diag"
 )
 
 // A Kind is what a column holds.
@@ -42,10 +44,10 @@ func (c *Column) Infer() (Format, error) {
 	if c.held != "" {
 		return c.InferAs(c.held)
 	}
-	kind := c.likelyKind()
-	f, err := c.InferAs(kind)
-	if stray := (*Error)(nil); errors.As(err, &stray) {
-		stray.Message += " (if this column holds labels, name it in --categorical)"
+	f, err := c.InferAs(c.likelyKind())
+	if stray, ok := errors.AsType[*Error](err); ok {
+		hint := diag.Hintf(" (if this column holds labels, name it in %s)", diag.Setting("categorical"))
+		err = newError(stray.Source, stray.Line, stray.Column, "%v%v", stray.cause, hint)
 	}
 	return f, err
 }
@@ -120,8 +122,8 @@ func Parse(text string, f Format, opts ...Options) (float64, error) {
 	c := Strings("", []string{text})
 	c.spelling = newSpelling(c, dialect{settings: s, typed: true})
 	values, err := c.Floats(f)
-	if e := (*Error)(nil); errors.As(err, &e) {
-		return 0, errors.New(e.Message)
+	if err != nil {
+		return 0, errors.Unwrap(err) // the text has no row
 	} else if math.IsNaN(values[0]) {
 		return 0, fmt.Errorf("%s is not a %s", quote(text), f.Kind)
 	}
@@ -181,7 +183,7 @@ func numberValue(cell string, mark byte) (float64, error) {
 	case isMissing(cell):
 		return math.NaN(), nil
 	case isNumber(cell):
-		return 0, fmt.Errorf("%s does not fit the decimal mark %q with which the column is read; correct it, or pass --decimal", quote(cell), string(mark))
+		return 0, diag.Errorf("%s does not fit the decimal mark %q with which the column is read; correct it%v", quote(cell), string(mark), orPass(decimalOption))
 	}
 	return 0, fmt.Errorf("%s is not a number; correct it, or leave it empty if it is missing", quote(cell))
 }
@@ -195,7 +197,7 @@ func dateValue(cell string, o order) (float64, error) {
 		case exists:
 			return v, nil
 		case d.fits() != 0:
-			return 0, fmt.Errorf("%s does not fit the order %s in which the column is read; correct it, or pass --date-order", quote(cell), o)
+			return 0, diag.Errorf("%s does not fit the order %s in which the column is read; correct it%v", quote(cell), o, orPass(dateOrderOption))
 		}
 	} else if isMissing(cell) {
 		return math.NaN(), nil

@@ -197,7 +197,7 @@ func (g *grid) isComment(rec record) bool {
 func (g *grid) check(rec record) error {
 	n := len(rec.cells)
 	if n < g.needed && !g.r.typed {
-		return g.r.errorf(rec.line, "it has %d of the table's %d fields; add the missing ones, delete the row if it is a note, or pass --delimiter", n, g.needed)
+		return g.r.errorf(rec.line, "it has %d of the table's %d fields; add the missing ones, delete the row if it is a note%v", n, g.needed, orPass(delimiterOption))
 	}
 	stray := slices.IndexFunc(rec.cells[min(n, len(g.names)):], func(cell string) bool { return !isBlank(cell) })
 	if stray >= 0 {
@@ -209,7 +209,7 @@ func (g *grid) check(rec record) error {
 		}
 	}
 	if stray >= 0 && (!g.r.typed || g.r.keep == nil) { // a sheet's cells cannot slip
-		return g.r.errorf(rec.line, "field %d, %s, belongs to no column; name its column, put quotes round any text that holds the delimiter, or pass --delimiter", stray+1, quote(rec.cells[stray]))
+		return g.r.errorf(rec.line, "field %d, %s, belongs to no column; name its column, put quotes round any text that holds the delimiter%v", stray+1, quote(rec.cells[stray]), orPass(delimiterOption))
 	}
 	return nil
 }

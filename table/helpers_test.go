@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/heed-np/heed/internal/diag"
 	"github.com/heed-np/heed/table"
 )
 
@@ -36,13 +37,13 @@ func column(t *table.Table, name string) *table.Column { return must(t.Column(na
 // understood spells out what a table is taken to mean: a line per column, with its kind and values.
 func understood(t *table.Table, err error) string {
 	if err != nil {
-		return "error: " + err.Error()
+		return "error: " + diag.Word(err, diag.Flag)
 	}
 	var lines []string
 	for _, c := range t.Columns() {
 		f, err := c.Infer()
 		if err != nil {
-			return "error: " + err.Error()
+			return "error: " + diag.Word(err, diag.Flag)
 		}
 		var cells []string
 		if f.Kind == table.Label {
@@ -73,7 +74,7 @@ func wantText(t *testing.T, got, want string) {
 func wantError(t *testing.T, err error, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
+		if err == nil || !strings.Contains(diag.Word(err, diag.Flag), part) {
 			t.Errorf("got error %v, want one with %q", err, part)
 		}
 	}

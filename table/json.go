@@ -29,7 +29,7 @@ func FromRows(source string, rows []map[string]any, required ...string) (*Table,
 			if _, ok := row[name]; !ok {
 				keys := slices.Sorted(maps.Keys(row))
 				if _, ok := match.NewIndex(keys).Find(name); !ok {
-					return nil, r.errorf(i+1, "there is no %q (use null for a missing value); %s", name, suggest(name, keys))
+					return nil, r.errorf(i+1, "there is no %q (use null for a missing value); %v", name, suggest(name, keys))
 				}
 			}
 		}
@@ -53,7 +53,7 @@ func FromRows(source string, rows []map[string]any, required ...string) (*Table,
 		}
 		for i, row := range rows {
 			if !b.cols[j].addValue(row[name]) {
-				return nil, &Error{source, i + 1, name, "the value must be a number, text or null"}
+				return nil, newError(source, i+1, name, "the value must be a number, text or null")
 			}
 		}
 	}

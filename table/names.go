@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/heed-np/heed/internal/diag"
 	"github.com/heed-np/heed/internal/match"
 )
 
@@ -21,7 +22,7 @@ func (t *Table) Column(name string) (*Column, error) {
 		if names == nil {
 			names = t.Names()
 		}
-		return nil, t.Errorf(-1, "no column is named %q; %s", name, suggest(name, names))
+		return nil, t.Errorf(-1, "no column is named %q; %v", name, suggest(name, names))
 	default:
 		return nil, t.Errorf(-1, "%q could be column %q or column %q; rename one of them", name, found[0].name, found[1].name)
 	}
@@ -47,13 +48,13 @@ func (t *Table) matches(name string) []*Column {
 }
 
 // suggest lists the names nearest to one that was not found.
-func suggest(name string, names []string) string {
+func suggest(name string, names []string) diag.Text {
 	const most = 5
 	switch {
 	case len(names) == 0:
-		return "there are no columns"
+		return diag.Textf("there are no columns")
 	case len(names) > 1 && slices.Equal(names, numbered(len(names))):
-		return fmt.Sprintf("no header was found, so the columns are 1 to %d (if there is one, pass --header yes)", len(names))
+		return diag.Textf("no header was found, so the columns are 1 to %d%v", len(names), diag.Hintf(" (if there is one, pass %s yes)", headerOption))
 	}
 	far := make(map[string]int, len(names))
 	for _, other := range names {
@@ -65,9 +66,9 @@ func suggest(name string, names []string) string {
 		nearest[i] = quote(other)
 	}
 	if len(names) == 1 {
-		return "the only column is " + nearest[0] + " (if that is several, pass --delimiter)"
+		return diag.Textf("the only column is %s%v", nearest[0], diag.Hintf(" (if that is several, pass %s)", delimiterOption))
 	}
-	return "the nearest names are " + strings.Join(nearest, ", ")
+	return diag.Textf("the nearest names are %s", strings.Join(nearest, ", "))
 }
 
 // numbered returns the names of n columns that have no header.

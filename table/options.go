@@ -1,17 +1,16 @@
 package table
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/htmlindex"
 
+	"github.com/heed-np/heed/internal/diag"
 	"github.com/heed-np/heed/internal/match"
 )
 
 // Options settle what a file leaves in doubt. Every zero value means "work it out".
-// Errors call each by the name of its flag in the heed command, such as --date-order.
 type Options struct {
 	Columns   []string // keep only these columns; any that the file lacks are left out without error
 	Expect    []string // names that the header is likely to hold, which helps to find it
@@ -22,6 +21,19 @@ type Options struct {
 	Sheet     string   // the name or number, from 1, of an xlsx sheet
 	Encoding  string   // such as "windows-1250" or "shift_jis"
 }
+
+// The options, as messages name them.
+const (
+	headerOption    diag.Setting = "header"
+	delimiterOption diag.Setting = "delimiter"
+	decimalOption   diag.Setting = "decimal"
+	dateOrderOption diag.Setting = "date_order"
+	sheetOption     diag.Setting = "sheet"
+	encodingOption  diag.Setting = "encoding"
+)
+
+// orPass is the advice to settle a doubt with an option, for the interfaces that have it.
+func orPass(option diag.Setting) diag.Text { return diag.Hintf(", or pass %s", option) }
 
 // Check reports an option whose value is not allowed.
 func (o Options) Check() error {
@@ -54,17 +66,17 @@ func settle(opts []Options) (*settings, error) {
 	s.delimiter, s.decimal, s.order = markNamed(s.Delimiter), markNamed(s.Decimal), orderNamed(s.DateOrder)
 	switch {
 	case s.Header != "" && s.Header != "yes" && s.Header != "no":
-		return nil, fmt.Errorf("--header must be yes or no, not %q", s.Header)
+		return nil, diag.Usagef("%s must be yes or no, not %q", headerOption, s.Header)
 	case s.Delimiter != "" && (s.delimiter == 0 || strings.IndexByte("\"\r\n", s.delimiter) >= 0):
-		return nil, fmt.Errorf("--delimiter must be one ASCII character, tab or space, not %q", s.Delimiter)
+		return nil, diag.Usagef("%s must be one ASCII character, tab or space, not %q", delimiterOption, s.Delimiter)
 	case s.Decimal != "" && s.decimal != '.' && s.decimal != ',':
-		return nil, fmt.Errorf(`--decimal must be "." or ",", not %q`, s.Decimal)
+		return nil, diag.Usagef(`%s must be "." or ",", not %q`, decimalOption, s.Decimal)
 	case s.DateOrder != "" && s.order == 0:
-		return nil, fmt.Errorf("--date-order must be dmy, mdy or ymd, not %q", s.DateOrder)
+		return nil, diag.Usagef("%s must be dmy, mdy or ymd, not %q", dateOrderOption, s.DateOrder)
 	}
 	if s.Encoding != "" {
 		if _, err := htmlindex.Get(s.Encoding); err != nil {
-			return nil, fmt.Errorf("--encoding must be a name such as utf-8, windows-1250 or shift_jis, not %q", s.Encoding)
+			return nil, diag.Usagef("%s must be a name such as utf-8, windows-1250 or shift_jis, not %q", encodingOption, s.Encoding)
 		}
 	}
 	if len(s.Columns) > 0 {

@@ -142,7 +142,7 @@ func (r *Reader) guard(step func() error) (err error) {
 }
 
 func (r *Reader) errorf(line int, format string, args ...any) error {
-	return &Error{Source: r.source, Line: line, Message: fmt.Sprintf(format, args...)}
+	return newError(r.source, line, "", format, args...)
 }
 
 func (r *Reader) tooWide(line int) error {

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/heed-np/heed/internal/diag"
 	"github.com/heed-np/heed/internal/shared"
 	"github.com/heed-np/heed/table"
 )
@@ -256,4 +257,16 @@ func TestPublishedFiles(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestErrorsAreWordedForEachInterface(t *testing.T) {
+	data := must(read("day,v\n3.1.2019,1\n4.1.2019,2\n"))
+	_, err := column(data, "day").Infer()
+	const fault = `t.csv, row 2, column "day": day and month cannot be told apart in dates such as "3.1.2019"`
+	wantText(t, err.Error(), fault+"; pass DateOrder dmy or DateOrder mdy (if this column holds labels, name it in Categorical)")
+	wantText(t, diag.Word(err, diag.Flag), fault+"; pass --date-order dmy or --date-order mdy (if this column holds labels, name it in --categorical)")
+	wantText(t, diag.Word(err, func(diag.Setting) string { return "" }), fault)
+
+	err = data.Errorf(1, "%v, so check %s", diag.Errorf("%s is wrong", diag.Setting("x")), diag.Setting("context_size"))
+	wantText(t, diag.Word(fmt.Errorf("rank 1: %w", err), diag.Flag), "rank 1: t.csv, row 3: --x is wrong, so check --context-size")
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/heed-np/heed/internal/diag"
 )
 
 // A dialect is what a file as a whole says of how its numbers and dates are spelt.
@@ -94,7 +96,8 @@ func (s *spelling) chooseMark(c *Column, m marks, hint byte) (byte, error) {
 		mark = hint
 	}
 	if mark == 0 {
-		return 0, c.Errorf(m.row, `%s may have a decimal mark or a thousands mark; give the decimal mark with --decimal . or --decimal ,`, quote(m.doubt))
+		advice := diag.Hintf("; give the decimal mark with %[1]s . or %[1]s ,", decimalOption)
+		return 0, c.Errorf(m.row, "%s may have a decimal mark or a thousands mark%v", quote(m.doubt), advice)
 	}
 	return mark, nil
 }
@@ -147,11 +150,12 @@ func (t days) choose(c *Column, hint order) (order, error) {
 	case t.fits&hint != 0:
 		return hint, nil
 	}
-	var flags []string
+	var choices []string
 	for _, o := range orders {
 		if t.fits&o != 0 {
-			flags = append(flags, "--date-order "+o.String())
+			choices = append(choices, "%[1]s "+o.String())
 		}
 	}
-	return 0, c.Errorf(t.doubt-1, "day and month cannot be told apart in dates such as %s; pass %s", quote(c.Label(t.doubt-1)), strings.Join(flags, " or "))
+	advice := diag.Hintf("; pass "+strings.Join(choices, " or "), dateOrderOption)
+	return 0, c.Errorf(t.doubt-1, "day and month cannot be told apart in dates such as %s%v", quote(c.Label(t.doubt-1)), advice)
 }

@@ -8,6 +8,9 @@ package table
 import (
 	"fmt"
 	"slices"
+	"strings"
+
+	"github.com/heed-np/heed/internal/diag"
 )
 
 // Limits on input. Anything past one is refused as soon as it is seen.
@@ -105,26 +108,31 @@ type Error struct {
 	Line    int    // the line or sheet row, from 1; 0 if no one row is at fault
 	Column  string // "" if no one column is at fault
 	Message string
+
+	cause error // the message as data
 }
+
+// newError keeps the settings among args, so that each interface can spell them in its own way.
+func newError(source string, line int, column, format string, args ...any) error {
+	cause := diag.Errorf(format, args...)
+	return &Error{Source: source, Line: line, Column: column, Message: cause.Error(), cause: cause}
+}
+
+// Unwrap returns the fault without its place.
+func (e *Error) Unwrap() error { return e.cause }
 
 func (e *Error) Error() string {
 	where := e.Source
-	add := func(part string) {
-		if where != "" {
-			where += ", "
-		}
-		where += part
-	}
 	if e.Line > 0 {
-		add(fmt.Sprintf("row %d", e.Line))
+		where += fmt.Sprintf(", row %d", e.Line)
 	}
 	if e.Column != "" {
-		add(fmt.Sprintf("column %q", e.Column))
+		where += fmt.Sprintf(", column %q", e.Column)
 	}
 	if where == "" {
 		return e.Message
 	}
-	return where + ": " + e.Message
+	return strings.TrimPrefix(where, ", ") + ": " + e.Message
 }
 
 // A place tells where rows came from.
@@ -153,7 +161,7 @@ func (p place) pick(rows []int) place {
 }
 
 func (p place) errorf(row int, column, format string, args ...any) error {
-	return &Error{Source: p.source, Line: p.line(row), Column: column, Message: fmt.Sprintf(format, args...)}
+	return newError(p.source, p.line(row), column, format, args...)
 }
 
 // quote shows a cell in a message, cut short if it is long.

@@ -2,7 +2,6 @@ package table
 
 import (
 	"bytes"
-	"errors"
 	"io"
 	"strings"
 	"unicode/utf8"
@@ -12,6 +11,8 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/heed-np/heed/internal/diag"
 )
 
 // headBytes is how much of a text file is looked at before it is read.
@@ -31,7 +32,7 @@ func (r *Reader) openText(in io.Reader) error {
 	_, second, _ := strings.Cut(start, "\n")
 	switch first := strings.Join(strings.Fields(start[:min(len(start), 256)]), ""); {
 	case isBinary(start):
-		return errors.New("it is not CSV, xlsx, Parquet or JSON Lines; if it is text, name its encoding with --encoding")
+		return r.errorf(0, "it is not CSV, xlsx, Parquet or JSON Lines%v", diag.Hintf("; if it is text, name its encoding with %s", encodingOption))
 	case strings.HasPrefix(first, `{"`), strings.HasPrefix(first, "{}"), strings.HasPrefix(first, "[{"), first == "[]":
 		return r.openJSON(in, first[0] == '[')
 	case strings.HasPrefix(second, `{"`):
@@ -67,7 +68,7 @@ func (r *Reader) charset(head []byte) encoding.Encoding {
 }
 
 func (r *Reader) notUTF8(line int) error {
-	return r.errorf(line, "this is not UTF-8, as the start of the file is; name the encoding, as in --encoding windows-1252")
+	return r.errorf(line, "this is not UTF-8, as the start of the file is%v", diag.Hintf("; name the encoding, as in %s windows-1252", encodingOption))
 }
 
 func (r *Reader) tooLong(line int) error {

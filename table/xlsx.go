@@ -35,7 +35,7 @@ func (r *Reader) openWorkbook(in io.Reader) error {
 			i, ok = n-1, true
 		}
 		if !ok {
-			return r.errorf(0, "no sheet is named %q; give --sheet one of %q", r.Sheet, sheets)
+			return r.errorf(0, "no sheet is named %q; give %s one of %q", r.Sheet, sheetOption, sheets)
 		}
 		sheets = sheets[i : i+1]
 	}
@@ -80,7 +80,7 @@ func (r *Reader) chooseSheet(book *excelize.File, sheets []string) error {
 	case best == nil:
 		return r.errorf(0, "it is empty")
 	case len(rivals) > 1:
-		return r.errorf(0, "several sheets could hold the table; give --sheet one of %q", rivals)
+		return r.errorf(0, "several sheets could hold the table; give %s one of %q", sheetOption, rivals)
 	}
 	return best.open()
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/heed-np/heed"
+	"github.com/heed-np/heed/internal/diag"
 	"github.com/heed-np/heed/internal/train"
 	"github.com/heed-np/heed/table"
 )
@@ -85,12 +86,12 @@ func (a *app) run(args []string) int {
 	case err == nil:
 		return exitDone
 	case !started || errors.Is(err, heed.ErrUsage):
-		fmt.Fprintf(a.stderr, "heed: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
+		fmt.Fprintf(a.stderr, "heed: %v\nRun '%s --help' for usage.\n", diag.Word(err, diag.Flag), cmd.CommandPath())
 		return exitUsage
 	case err == context.Canceled: // alone, it has nothing more to say
 		err = errors.New("interrupted")
 	}
-	fmt.Fprintf(a.stderr, "heed: %v\n", err)
+	fmt.Fprintf(a.stderr, "heed: %v\n", diag.Word(err, diag.Flag))
 	return exitFailed
 }
 

@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"regexp"
+	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/heed-np/heed"
+	"github.com/heed-np/heed/internal/diag"
 	"github.com/heed-np/heed/table"
 )
 
@@ -57,23 +57,26 @@ func asProblem(err error) *problem {
 	return problemf(http.StatusInternalServerError, "%v", err)
 }
 
-// The library's errors suggest flags of the command, which a request either lacks or has as fields.
-var (
-	readingHints = regexp.MustCompile(`(, or|;) pass --(date-order|decimal).*$| \(if that is several, pass --delimiter\)$`)
-	fieldFlags   = regexp.MustCompile(`--(above|below|grid)\b`)
-)
+// requestFields are the settings that a request has.
+var requestFields = []diag.Setting{"above", "below", "grid", "n", "goal", "quantiles", "y"}
 
+// spellingAdvice stands in for the settings that say how a file is spelt, which a request lacks.
+var spellingAdvice = map[diag.Setting]string{
+	"date_order": "; write dates like 2019-01-31",
+	"decimal":    "; send numbers as JSON numbers",
+}
+
+// callersFault words an error in terms of a request's fields.
 func callersFault(err error) *problem {
-	detail := readingHints.ReplaceAllStringFunc(err.Error(), func(hint string) string {
-		switch {
-		case strings.Contains(hint, "--date-order"):
-			return "; write dates like 2019-01-31"
-		case strings.Contains(hint, "--decimal"):
-			return "; send numbers as JSON numbers"
+	advice := ""
+	detail := diag.Word(err, func(s diag.Setting) string {
+		if slices.Contains(requestFields, s) {
+			return strconv.Quote(string(s))
 		}
+		advice = cmp.Or(advice, spellingAdvice[s])
 		return ""
 	})
-	return problemf(http.StatusBadRequest, "%s", fieldFlags.ReplaceAllString(detail, `"$1"`))
+	return problemf(http.StatusBadRequest, "%s%s", detail, advice)
 }
 
 var errBodySize = problemf(http.StatusRequestEntityTooLarge, "the body is over %d bytes; send fewer rows at a time", maxBodyBytes)

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/heed-np/heed"
+	"github.com/heed-np/heed/internal/diag"
 	"github.com/heed-np/heed/table"
 )
 
@@ -122,6 +123,7 @@ func TestBadRequestsGetProblems(t *testing.T) {
 		{"predict", `{"at": [{"soil": 7}]}`, 400, `no "day"`},
 		{"predict", `{"at": [{"soil": [], "day": null}]}`, 400, "number, text or null"},
 		{"predict", `{"at": [{"soil": 7, "day": "01/03/2024"}]}`, 400, `"01/03/2024"; write dates like 2019-01-31`},
+		{"predict", with(`"context": [{"soil": 7, "day": null, "height": "1,234"}]`), 400, "a thousands mark; send numbers as JSON numbers"},
 		{"predict", with(`"above": {"width": 1}`), 400, `"above" takes`},
 		{"predict", with(`"context": [{"soil": 7, "day": null, "hieght": 1}]`), 400, "hieght"},
 		{"predict", with(`"context": [null]`), 400, `no "day"`},
@@ -144,6 +146,13 @@ func TestBadRequestsGetProblems(t *testing.T) {
 	p := wantProblem(t, ask(s, "POST", "/v1/predict", strings.Replace(valid, "2024-03-09", "soon", 1)), 400, "soon")
 	if p.Table != "at" || p.Row != 2 || p.Column != "day" {
 		t.Errorf("the fault is placed at %+v", p)
+	}
+}
+
+func TestSettingsAreWordedAsFields(t *testing.T) {
+	err := diag.Usagef("%s is wrong%v", diag.Setting("above"), diag.Hintf("; pass %s", diag.Setting("threads")))
+	if got := callersFault(err).Detail; got != `"above" is wrong` {
+		t.Errorf("got %s", got)
 	}
 }
 
