@@ -1,0 +1,13 @@
+//go:build unix
+
+package atomicfile
+
+import (
+	"os"
+	"syscall"
+)
+
+func duplicate(fd int, name string) (*os.File, error) {
+	fd, err := syscall.Dup(fd)
+	return os.NewFile(uintptr(fd), name), err
+}
