@@ -2,7 +2,10 @@
 // Open MPI only under the build tag mpi, so the plain build needs no cgo.
 package mpi
 
-import "os"
+import (
+	"os"
+	"strconv"
+)
 
 // World is the processes of a job, as a train.Cluster.
 type World struct{ rank, size int }
@@ -13,8 +16,16 @@ func (w *World) Rank() int { return w.rank }
 // Size returns the number of processes.
 func (w *World) Size() int { return w.size }
 
-// underMpirun reports whether Open MPI's launcher started this process as one of several.
-func underMpirun() bool {
-	size := os.Getenv("OMPI_COMM_WORLD_SIZE")
-	return size != "" && size != "1"
+// oneOfSeveral reports whether a launcher started this process as one of several.
+func oneOfSeveral() bool {
+	// Open MPI, MPICH and its kin, and srun each give the size; the innermost launcher comes first.
+	// SLURM_NTASKS will not do, since sbatch and salloc set it for a lone shell too.
+	for _, name := range []string{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"} {
+		if size, err := strconv.Atoi(os.Getenv(name)); err == nil {
+			return size > 1
+		}
+	}
+	// PMIx does not give the size, so even its rank 0 may be one of several. A batch script is Slurm's rank 0.
+	slurmRank, _ := strconv.Atoi(os.Getenv("SLURM_PROCID"))
+	return os.Getenv("PMIX_RANK") != "" || slurmRank > 0
 }

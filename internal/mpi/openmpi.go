@@ -24,6 +24,7 @@ static int sum(float *values, int count) {
 import "C"
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"unsafe"
@@ -31,12 +32,15 @@ import (
 
 // Join joins the job that this process was launched in. It returns nil for a process on its own.
 func Join() (*World, error) {
-	if !underMpirun() && os.Getenv("PMIX_RANK") == "" {
+	if !oneOfSeveral() && os.Getenv("PMIX_RANK") == "" {
 		return nil, nil
 	}
 	var rank, size C.int
 	if err := failure(C.join(&rank, &size)); err != nil {
 		return nil, err
+	}
+	if size == 1 && oneOfSeveral() {
+		return nil, errors.New("the processes cannot reach each other, so each would train alone; start them with Open MPI's mpirun, or with srun --mpi=pmix")
 	}
 	return &World{int(rank), int(size)}, nil
 }

@@ -4,11 +4,11 @@ package mpi
 
 import "errors"
 
-var errNoMPI = errors.New("this build of heed has no MPI, so each process would train alone; in a clone of heed, run `go build -tags mpi ./cmd/heed`, and use that command")
+var errNoMPI = errors.New("this build of heed has no MPI, so each process would train alone; start just one, or in a clone of heed, run `go build -tags mpi ./cmd/heed`, and use that command")
 
 // Join returns nil for a process on its own, and refuses to be one of several.
 func Join() (*World, error) {
-	if underMpirun() {
+	if oneOfSeveral() {
 		return nil, errNoMPI
 	}
 	return nil, nil
