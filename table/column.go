@@ -24,6 +24,8 @@ type Column struct {
 	whole    bool      // values has only whole numbers
 	quoted   bool      // the source tells text from numbers, and these cells are text
 	spelling *spelling // shared by all chunks and selections of one column of a file
+
+	spellings []*spelling // by file, if the rows are from several
 }
 
 // Floats makes a column of numbers, in which NaN is missing. It keeps the slice.
@@ -168,8 +170,8 @@ func (c *Column) pick(rows []int, at place) *Column {
 	return &out
 }
 
-func gather(values []float64, rows []int) []float64 {
-	out := make([]float64, len(rows))
+func gather[T any](values []T, rows []int) []T {
+	out := make([]T, len(rows))
 	for i, row := range rows {
 		out[i] = values[row]
 	}

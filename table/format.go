@@ -141,6 +141,8 @@ func (c *Column) parse(hint Format, out []float64) (Format, error) {
 		return f, c.Errorf(-1, "it holds dates, but numbers are needed")
 	case c.held == f.Kind:
 		value = func(row int) (float64, error) { return c.values[row], nil }
+	case c.spellings != nil:
+		return c.parseFiles(hint, out)
 	case f.Kind == Number:
 		mark, err := c.decimalMark(markNamed(hint.Decimal))
 		if err != nil {

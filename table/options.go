@@ -14,6 +14,8 @@ import (
 type Options struct {
 	Columns   []string // keep only these columns; any that the file lacks are left out without error
 	Expect    []string // names that the header is likely to hold, which helps to find it
+	Required  []string // columns that, of several files, all must have if any has
+	MaxRows   int      // if not 0, the most rows to read whole
 	Header    string   // "yes" or "no"
 	Delimiter string   // one character, "tab", or "space" for runs of spaces and tabs
 	Decimal   string   // "." or ","

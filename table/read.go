@@ -3,6 +3,7 @@ package table
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -48,6 +49,9 @@ type Reader struct {
 	size      int64  // of the file in bytes, if that is known
 	closers   []io.Closer
 	err       error
+
+	ahead      *Table // a chunk that Next is to return again
+	rowsBefore int    // of earlier files, which count towards MaxRows
 }
 
 // A decoder adds about a chunk of rows to a batch, and returns io.EOF once it has added the last.
@@ -164,7 +168,15 @@ func (r *Reader) addName(name string) (bool, error) {
 
 // Next returns the next few thousand rows, and io.EOF after the last. A file with no rows gives one
 // empty chunk. Chunks stay valid after later calls.
-func (r *Reader) Next() (*Table, error) { return r.read(false) }
+func (r *Reader) Next() (*Table, error) {
+	if t := r.ahead; t != nil {
+		r.ahead = nil
+		return t, nil
+	}
+	return r.read(false)
+}
+
+const tooMuchText = "column %q holds more than 4 GB of text, which is the limit"
 
 func (r *Reader) read(whole bool) (*Table, error) {
 	if r.err != nil {
@@ -178,11 +190,14 @@ func (r *Reader) read(whole bool) (*Table, error) {
 		b.start()
 		r.err = r.guard(func() error { return r.format.fill(b) })
 		if first && whole && r.err == nil {
-			b.reserve(r.rowsHint, r.size)
+			b.reserve(min(r.rowsHint, cmp.Or(r.MaxRows, math.MaxInt)), r.size)
+		}
+		if whole && r.MaxRows > 0 && r.rowsBefore+len(b.lines) > r.MaxRows {
+			r.err = r.errorf(0, "there are more than %d rows in all, which is the limit; give fewer at a time", r.MaxRows)
 		}
 		for j := range b.cols {
 			if uint64(len(b.cols[j].text)) > MaxColumnBytes {
-				r.err = r.errorf(0, "column %q holds more than 4 GB of text, which is the limit", r.names[r.kept[j]])
+				r.err = r.errorf(0, tooMuchText, r.names[r.kept[j]])
 			}
 		}
 	}
@@ -194,7 +209,7 @@ func (r *Reader) read(whole bool) (*Table, error) {
 }
 
 func (r *Reader) table(b *batch) *Table {
-	t := &Table{rows: len(b.lines), at: place{r.source, b.lines}, all: slices.Clip(r.names)}
+	t := &Table{rows: len(b.lines), at: place{source: r.source, lines: b.lines}, all: slices.Clip(r.names)}
 	for j := range b.cols {
 		c := b.cols[j].column(r.names[r.kept[j]])
 		if j == len(r.spellings) {

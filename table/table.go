@@ -80,6 +80,9 @@ func (t *Table) Names() []string {
 // Source returns the name of the file that the table was read from, or "" if there is none.
 func (t *Table) Source() string { return t.at.source }
 
+// SourceOf returns the name of a row's own file, which differs from Source after [ReadFiles].
+func (t *Table) SourceOf(row int) string { return t.at.file(row) }
+
 // Line returns the line or sheet row, from 1, at which a row stood in its source.
 func (t *Table) Line(row int) int { return t.at.line(row) }
 
@@ -139,6 +142,16 @@ func (e *Error) Error() string {
 type place struct {
 	source string
 	lines  []uint32 // nil when the rows count from 1
+
+	sources []string // if there are several
+	files   []uint32 // for each row, its index in sources
+}
+
+func (p place) file(row int) string {
+	if row >= 0 && row < len(p.files) {
+		return p.sources[p.files[row]]
+	}
+	return p.source
 }
 
 func (p place) line(row int) int {
@@ -157,11 +170,14 @@ func (p place) pick(rows []int) place {
 	for i, row := range rows {
 		lines[i] = uint32(p.line(row))
 	}
-	return place{p.source, lines}
+	if p.lines = lines; p.files != nil {
+		p.files = gather(p.files, rows)
+	}
+	return p
 }
 
 func (p place) errorf(row int, column, format string, args ...any) error {
-	return newError(p.source, p.line(row), column, format, args...)
+	return newError(p.file(row), p.line(row), column, format, args...)
 }
 
 // quote shows a cell in a message, cut short if it is long.

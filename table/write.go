@@ -37,12 +37,17 @@ type sink interface {
 
 // Write saves the table as [Create] would.
 func (t *Table) Write(path string) error {
+	return WriteWith(path, func(w *Writer) error { return w.Write(t) })
+}
+
+// WriteWith saves what write produces as [Create] would, unless that fails.
+func WriteWith(path string, write func(*Writer) error) error {
 	w, err := Create(path)
 	if err != nil {
 		return err
 	}
 	defer w.Discard()
-	if err := w.Write(t); err != nil {
+	if err := write(w); err != nil {
 		return err
 	}
 	return w.Close()
