@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,9 +10,12 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/heed-np/heed"
 	"github.com/heed-np/heed/internal/diag"
@@ -76,23 +80,58 @@ func (a *app) run(args []string) int {
 	started := false
 	root := a.rootCommand()
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
-		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups(), a.reading.Check(), a.useThreads())
+		err := cmp.Or(refuseRepeats(cmd, args), cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups(), a.reading.Check(), a.useThreads())
 		started = err == nil
 		return err
 	}
 	root.SetArgs(args)
-	cmd, err := root.ExecuteC()
-	switch {
-	case err == nil:
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	stderr := a.stderr // a command may send its own text elsewhere
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
 		return exitDone
-	case !started || errors.Is(err, heed.ErrUsage):
-		fmt.Fprintf(a.stderr, "heed: %v\nRun '%s --help' for usage.\n", diag.Word(err, diag.Flag), cmd.CommandPath())
-		return exitUsage
-	case err == context.Canceled: // alone, it has nothing more to say
+	} else if err == context.Canceled { // alone, it has nothing more to say
 		err = errors.New("interrupted")
 	}
-	fmt.Fprintf(a.stderr, "heed: %v\n", diag.Word(err, diag.Flag))
-	return exitFailed
+	message := "heed: " + diag.Word(err, diag.Flag)
+	if started { // only cobra's own messages need several lines
+		message = strings.ReplaceAll(message, "\n", "; ")
+	}
+	printLines(stderr, strings.Split(message, "\n"))
+	if started && !errors.Is(err, heed.ErrUsage) {
+		return exitFailed
+	}
+	printf(stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
+	return exitUsage
+}
+
+// repeatable lists the types of flag that collect their values, or take none.
+var repeatable = []string{"stringSlice", "stringArray", "func", "bool"}
+
+// refuseRepeats refuses a second value for a flag that would silently keep only the last.
+func refuseRepeats(cmd *cobra.Command, args []string) error {
+	if cmd.DisableFlagParsing { // the shell is completing a line
+		return nil
+	}
+	given := map[string]bool{}
+	return cmd.Flags().ParseAll(args, func(f *pflag.Flag, _ string) error {
+		if given[f.Name] && !slices.Contains(repeatable, f.Value.Type()) {
+			return usagef("--%s takes one value, but is given twice", f.Name)
+		}
+		given[f.Name] = true
+		return nil
+	})
+}
+
+// refuseZero refuses a count of 0, which to the library would mean the default.
+func refuseZero(cmd *cobra.Command, names ...string) error {
+	for _, name := range names {
+		if f := cmd.Flag(name); f.Changed && f.Value.String() == "0" {
+			return usagef("--%s must be positive; leave it out for the default", name)
+		}
+	}
+	return nil
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -143,15 +182,16 @@ func (a *app) useThreads() error {
 
 // interruptible returns a context that the first Ctrl-C cancels; a second ends the process. Call it
 // only once the inputs are read, so that Ctrl-C still ends a wait on standard input.
-func interruptible(cmd *cobra.Command) (context.Context, context.CancelFunc) {
+func interruptible(cmd *cobra.Command) context.Context {
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
-	return ctx, stop
+	return ctx
 }
 
 type usageError struct{ error }
 
 func (usageError) Is(target error) bool { return target == heed.ErrUsage }
+func (e usageError) Unwrap() error      { return e.error }
 
 // usagef returns an error that makes the command exit with status 2.
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
@@ -171,6 +211,6 @@ func arguments(least, most int) cobra.PositionalArgs {
 
 func (a *app) warn(warnings []heed.Warning) {
 	for _, w := range warnings {
-		fmt.Fprintf(a.stderr, "warning: %s\n", w.Message)
+		printf(a.stderr, "warning: %s\n", w.Message)
 	}
 }

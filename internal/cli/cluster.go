@@ -24,14 +24,12 @@ func (a *app) inCluster(run func(*cobra.Command, []string) error) func(*cobra.Co
 			return run(cmd, args)
 		}
 		a.cluster = world
-		stderr := a.stderr
 		if !a.leads() {
 			a.stdout, a.stderr = io.Discard, io.Discard
 		}
 		if err = run(cmd, args); err == nil {
 			err = world.Leave()
 		}
-		a.stderr = stderr
 		if err == nil || a.leads() {
 			return err
 		}

@@ -36,8 +36,7 @@ rest. All models are scored on the same splits. --steps and --time are the budge
 			if err != nil {
 				return err
 			}
-			ctx, stop := interruptible(cmd)
-			defer stop()
+			ctx := interruptible(cmd)
 			bar := a.newBar()
 			options.Progress = func(model string, run, runs int, p heed.Progress) {
 				bar.show(model, (float64(run)+p.Done)/float64(runs))

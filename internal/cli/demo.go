@@ -2,14 +2,20 @@ package cli
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/heed-np/heed"
+	"github.com/heed-np/heed/internal/atomicfile"
 	"github.com/heed-np/heed/internal/report"
 	"github.com/heed-np/heed/internal/simulate"
 	"github.com/heed-np/heed/table"
@@ -33,9 +39,7 @@ from their first readings. It leaves the tables, the model and a report in a fol
 		Example: "  heed demo -o /tmp/demo",
 		Args:    arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			ctx, stop := interruptible(cmd)
-			defer stop()
-			return a.demo(ctx, dir)
+			return a.demo(interruptible(cmd), dir)
 		},
 	}
 	cmd.Flags().StringVarP(&dir, "output", "o", "heed-demo", "write the files to the folder `DIR`")
@@ -52,48 +56,96 @@ func (a *app) demo(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+	folder, err := openDemoFolder(dir, "past.csv", "seen.csv", "later.csv", "model.heed", "predictions.csv", "report.html")
+	if err != nil {
 		return err
 	}
 	for name, t := range map[string]*table.Table{"past.csv": past, "seen.csv": seen, "later.csv": later} {
-		if err := t.Write(path(name)); err != nil {
+		if err := folder.write(name, t.Write); err != nil {
 			return err
 		}
 	}
 	model := path("model.heed")
-	fmt.Fprintf(a.stdout, "%d simulated cutting tools each wear at their own rate. First, heed learns from them:\n\n", demoPastTasks)
-	fmt.Fprintf(a.stdout, "$ %s --steps %d -o %s\n", trainLine(family, path("past.csv")), demoSteps, model)
+	printf(a.stdout, "%d simulated cutting tools each wear at their own rate. First, heed learns from them:\n\n", demoPastTasks)
+	printf(a.stdout, "$ %s --steps %d -o %s\n", trainLine(family, path("past.csv")), demoSteps, model)
 	m, err := a.train(ctx, past, heed.Config{
 		Task: family.Task(), X: family.X(), Y: family.Y(), Forecast: family.Forecast(),
 		Steps: demoSteps, Seed: a.seed, Threads: a.threads,
 	}, model, false)
+	if err == nil {
+		err = folder.record("model.heed")
+	}
 	if err != nil {
 		return err
 	}
 
 	files := fmt.Sprintf("%s --context %s --at %s", model, path("seen.csv"), path("later.csv"))
-	fmt.Fprintf(a.stdout, "\nNext, it sees only the first %d readings of %d new tools, and forecasts the rest:\n\n", demoSeenRows, demoNewTasks)
-	fmt.Fprintf(a.stdout, "$ heed predict %s -o %s\n", files, path("predictions.csv"))
+	printf(a.stdout, "\nNext, it sees only the first %d readings of %d new tools, and forecasts the rest:\n\n", demoSeenRows, demoNewTasks)
+	printf(a.stdout, "$ heed predict %s -o %s\n", files, path("predictions.csv"))
 	predictions, _, err := m.Predict(ctx, seen, later, heed.PredictOptions{Threads: a.threads})
 	if err != nil {
 		return err
 	}
-	if err := predictions.Write(path("predictions.csv")); err != nil {
+	if err := folder.write("predictions.csv", predictions.Write); err != nil {
 		return err
 	}
 	a.printSome(predictions, []int{0, 4, 8, 12, 16})
 
-	fmt.Fprintf(a.stdout, "Last, the forecasts are set against what really happened:\n\n$ heed evaluate %s --report %s\n", files, path("report.html"))
+	printf(a.stdout, "Last, the forecasts are set against what really happened:\n\n$ heed evaluate %s --report %s\n", files, path("report.html"))
 	e, err := m.EvaluateAt(ctx, seen, later, heed.EvaluateOptions{Threads: a.threads})
 	if err != nil {
 		return err
 	}
 	printLines(a.stdout, e.Verdict)
-	if err := writePage(ctx, path("report.html"), evaluationPage(e, report.Query{Model: m, Seen: seen, At: later})); err != nil {
+	page := evaluationPage(e, report.Query{Model: m, Seen: seen, At: later})
+	if err := folder.write("report.html", func(path string) error { return writePage(ctx, path, page) }); err != nil {
 		return err
 	}
-	fmt.Fprintf(a.stdout, "\nOpen %s to see the forecasts, or try your own readings with: heed serve %s\n", path("report.html"), model)
+	printf(a.stdout, "\nOpen %s to see the forecasts, or try your own readings with: heed serve %s\n", path("report.html"), model)
 	return nil
+}
+
+// A demoFolder keeps a record of the files that the demo wrote, so that a rerun replaces no others.
+type demoFolder struct {
+	dir     string
+	digests map[string]string // by name
+}
+
+const demoRecord = ".heed-demo.json"
+
+// openDemoFolder makes the folder, unless a file of one of the names is there and is not as the demo left it.
+func openDemoFolder(dir string, names ...string) (*demoFolder, error) {
+	f := &demoFolder{dir: dir}
+	if text, err := os.ReadFile(filepath.Join(dir, demoRecord)); err != nil || json.Unmarshal(text, &f.digests) != nil || f.digests == nil {
+		f.digests, names = map[string]string{}, append(names, demoRecord)
+	}
+	names = slices.DeleteFunc(names, func(name string) bool {
+		_, err := os.Lstat(filepath.Join(dir, name))
+		return err != nil || f.digests[name] != "" && f.digests[name] == f.digest(name)
+	})
+	if len(names) > 0 {
+		return nil, fmt.Errorf("%s holds files that the demo has no record of writing, or that have changed since (%s); move or delete them, or name another folder with -o DIR",
+			dir, strings.Join(names, ", "))
+	}
+	return f, os.MkdirAll(dir, 0o777)
+}
+
+func (f *demoFolder) digest(name string) string {
+	data, _ := os.ReadFile(filepath.Join(f.dir, name)) // one that cannot be read matches no record
+	return fmt.Sprintf("%x", sha256.Sum256(data))
+}
+
+func (f *demoFolder) write(name string, write func(path string) error) error {
+	if err := write(filepath.Join(f.dir, name)); err != nil {
+		return err
+	}
+	return f.record(name)
+}
+
+// record notes each file as soon as it is written, so that an interrupted demo can be run again.
+func (f *demoFolder) record(name string) error {
+	f.digests[name] = f.digest(name)
+	return atomicfile.Write(filepath.Join(f.dir, demoRecord), func(w io.Writer) error { return printJSON(w, f.digests) })
 }
 
 // demoTables draws past tasks, and new ones split into their first readings and the rest.

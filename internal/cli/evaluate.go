@@ -2,11 +2,11 @@ package cli
 
 import (
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/heed-np/heed"
-	"github.com/heed-np/heed/internal/report"
 )
 
 func (a *app) evaluateCommand() *cobra.Command {
@@ -26,50 +26,44 @@ it scores that one split, against the y that --at holds.`,
   heed evaluate wear.heed --context seen.csv --at later.csv --json`,
 		Args: arguments(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			data := ""
-			if len(args) == 2 {
-				data = args[1]
-			}
-			if (data == "") == (q.at == "") || data != "" && q.context != "" {
+			data := args[1:]
+			if (len(data) == 0) == (q.at == nil) || len(data) > 0 && q.context != nil {
 				return usagef("give either DATA, or --context FILE and --at FILE")
 			}
-			if err := r.check(args[0], data, q.context, q.at); err != nil {
-				return err
-			}
-			m, err := a.loadModel(args[0])
-			if err != nil {
-				return err
-			}
+			q.at = append(q.at, data...)
 			options.Seed, options.Threads = a.seed, a.threads
-			return a.evaluate(cmd, m, data, &q, options, r)
+			return a.evaluate(cmd, args[0], &q, len(data) > 0, options, r)
 		},
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&q.context, "context", "", "the `FILE` of rows to show the model")
-	flags.StringVar(&q.at, "at", "", "the `FILE` of rows to score it on")
-	flags.Var(rangeFlag{&options.ContextSize}, "context-size", "with DATA, show the model `A[:B]` rows of each task (default: as in training)")
+	addFilesFlag(cmd, &q.context, "context", "the `FILE` of rows to show the model")
+	addFilesFlag(cmd, &q.at, "at", "the `FILE` of rows to score it on")
+	flags.TextVar(&options.ContextSize, "context-size", heed.Range{}, "with DATA, show the model `A[:B]` rows of each task (default: as in training)")
 	r.add(cmd)
 	a.addReadingFlags(cmd)
 	return cmd
 }
 
-func (a *app) evaluate(cmd *cobra.Command, m *heed.Model, data string, q *query, options heed.EvaluateOptions, r reportFlags) error {
-	seen, err := a.readContext(m, q)
+// evaluate scores the rows of q.at. With split, it takes the contexts from among them.
+func (a *app) evaluate(cmd *cobra.Command, modelPath string, q *query, split bool, options heed.EvaluateOptions, r reportFlags) error {
+	if err := r.check(slices.Concat([]string{modelPath}, q.context, q.at)...); err != nil {
+		return err
+	}
+	in, err := a.readContext(modelPath, q, "")
 	if err != nil {
 		return err
 	}
-	scored, err := a.readColumns(data+q.at, m.Columns()) // only one is given
-	if err != nil {
+	if in.At, err = a.readColumns(q.at, in.Model.Columns(), 0); err != nil {
 		return err
 	}
-	ctx, stop := interruptible(cmd)
-	defer stop()
+	limitMemory()
+	ctx := interruptible(cmd)
 	var e *heed.Evaluation
-	if data != "" {
-		e, err = m.Evaluate(ctx, scored, options)
+	if split {
+		e, err = in.Model.Evaluate(ctx, in.At, options)
 	} else {
-		e, err = m.EvaluateAt(ctx, seen, scored, options)
+		e, err = in.Model.EvaluateAt(ctx, in.Seen, in.At, options)
 	}
 	if err != nil {
 		return err
@@ -78,11 +72,10 @@ func (a *app) evaluate(cmd *cobra.Command, m *heed.Model, data string, q *query,
 	if err := a.report(r, e, []*heed.Evaluation{e}, func(w io.Writer) { printEvaluation(w, e) }); err != nil || r.page == "" {
 		return err
 	}
-	examples := report.Query{Model: m, Seen: seen, At: scored}
-	if data != "" {
-		if examples, err = examples.Split(options.ContextSize, a.seed); err != nil {
+	if split {
+		if in, err = in.Split(options.ContextSize, a.seed); err != nil {
 			return err
 		}
 	}
-	return writePage(ctx, r.page, evaluationPage(e, examples))
+	return writePage(ctx, r.page, evaluationPage(e, in))
 }

@@ -3,10 +3,15 @@ package cli
 import (
 	"fmt"
 	"os"
+	"runtime"
+	"runtime/debug"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/heed-np/heed"
+	"github.com/heed-np/heed/internal/atomicfile"
+	"github.com/heed-np/heed/internal/report"
 	"github.com/heed-np/heed/table"
 )
 
@@ -22,11 +27,13 @@ func (a *app) addReadingFlags(cmd *cobra.Command) {
 }
 
 // claim refuses a second input from standard input.
-func (a *app) claim(path string) error {
-	if path == "-" && a.stdinTaken {
-		return usagef("only one input can come from standard input")
+func (a *app) claim(paths ...string) error {
+	for _, path := range paths {
+		if path == "-" && a.stdinTaken {
+			return usagef("only one input can come from standard input")
+		}
+		a.stdinTaken = a.stdinTaken || path == "-"
 	}
-	a.stdinTaken = a.stdinTaken || path == "-"
 	return nil
 }
 
@@ -44,82 +51,87 @@ func (a *app) loadModel(path string) (*heed.Model, error) {
 	return m, nil
 }
 
-// readColumns reads the named columns of a table. With no path it returns nil.
-func (a *app) readColumns(path string, columns []string) (*table.Table, error) {
-	if err := a.claim(path); err != nil || path == "" {
-		return nil, err
-	}
+// maxContextRows bounds the memory that --context can take, which a small compressed file does not show.
+const maxContextRows = 10_000_000
+
+// readColumns reads the named columns of some files as one table. With no files it returns nil.
+func (a *app) readColumns(paths, columns []string, maxRows int) (*table.Table, error) {
 	options := a.reading
-	options.Columns, options.Expect = columns, columns
-	return table.Read(path, options)
+	options.Columns, options.Required, options.MaxRows = columns, columns, maxRows
+	return table.ReadFiles(paths, options)
 }
 
 // query holds the flags that say what was seen and what to predict.
-type query struct {
-	context, at string
-	grid        []string
+type query struct{ context, at, grid []string }
+
+// addFilesFlag adds a flag that names an input table, and may be repeated.
+func addFilesFlag(cmd *cobra.Command, paths *[]string, name, usage string) {
+	cmd.Flags().Func(name, usage+"; may be repeated", func(path string) error {
+		if path != "" {
+			*paths = append(*paths, path)
+		}
+		return nil
+	})
 }
 
 // addQueryFlags adds --context, --at, --grid and the flags for reading tables.
 func (a *app) addQueryFlags(cmd *cobra.Command, q *query) {
-	flags := cmd.Flags()
-	flags.StringVar(&q.context, "context", "", "the `FILE` of rows observed so far")
-	flags.StringVar(&q.at, "at", "", "the `FILE` of rows to predict")
-	flags.StringArrayVar(&q.grid, "grid", nil, "in place of --at, predict at `COL=A:B:STEP` or COL=VALUE; may be repeated")
+	cmd.Flags().SortFlags = false
+	addFilesFlag(cmd, &q.context, "context", "the `FILE` of rows observed so far")
+	addFilesFlag(cmd, &q.at, "at", "the `FILE` of rows to predict")
+	cmd.Flags().StringArrayVar(&q.grid, "grid", nil, "in place of --at, predict at `COL=A:B:STEP` or COL=VALUE; may be repeated")
 	cmd.MarkFlagsMutuallyExclusive("at", "grid")
 	a.addReadingFlags(cmd)
 }
 
-// hasTargets reports whether --at or --grid was given.
-func (q *query) hasTargets() bool { return q.at != "" || len(q.grid) > 0 }
-
 var errNoTargets = usagef("say what to predict, with --at FILE or --grid COL=A:B:STEP")
 
-// readContext reads --context, and returns nil if there is none.
-func (a *app) readContext(m *heed.Model, q *query) (*table.Table, error) {
-	return a.readColumns(q.context, m.Columns())
+// readContext reads a model and any context, having checked that out can be written.
+func (a *app) readContext(modelPath string, q *query, out string) (in report.Query, err error) {
+	if err := atomicfile.Check(out, slices.Concat([]string{modelPath}, q.context, q.at)...); err != nil {
+		return in, err
+	}
+	if err := a.claim(slices.Concat(q.context, q.at)...); err != nil {
+		return in, err
+	}
+	if in.Model, err = a.loadModel(modelPath); err != nil {
+		return in, err
+	}
+	in.Seen, err = a.readColumns(q.context, in.Model.Columns(), maxContextRows)
+	return in, err
 }
 
-// readTargets reads all of --at, or lays out --grid.
-func (a *app) readTargets(m *heed.Model, q *query, seen *table.Table) (*table.Table, error) {
-	if q.at == "" {
-		grid, err := q.layGrid(m, seen)
-		if err != nil {
-			return nil, err
+// readInputs is readContext, and then reads all of --at or lays out --grid, if either is given.
+func (a *app) readInputs(modelPath string, q *query, out string) (in report.Query, err error) {
+	if in, err = a.readContext(modelPath, q, out); err != nil {
+		return in, err
+	}
+	defer limitMemory()
+	if q.grid != nil {
+		grid, err := in.Model.Grid(in.Seen, q.grid...)
+		if err == nil {
+			in.At, err = grid.Table()
 		}
-		return grid.Table()
+		return in, err
 	}
-	if err := a.claim(q.at); err != nil {
-		return nil, err
-	}
-	return table.Read(q.at, a.expecting(m))
+	in.At, err = table.ReadFiles(q.at, a.targetOptions(in.Model))
+	return in, err
 }
 
-// openTargets is like readTargets, a chunk at a time. The caller calls done.
-func (a *app) openTargets(m *heed.Model, q *query, seen *table.Table) (at heed.Source, done func() error, err error) {
-	if q.at == "" {
-		at, err = q.layGrid(m, seen)
-		return at, func() error { return nil }, err
-	}
-	if err := a.claim(q.at); err != nil {
-		return nil, nil, err
-	}
-	r, err := table.Open(q.at, a.expecting(m))
-	if err != nil {
-		return nil, nil, err
-	}
-	return r, r.Close, nil
-}
-
-func (q *query) layGrid(m *heed.Model, seen *table.Table) (*heed.Grid, error) {
-	if len(q.grid) == 0 {
-		return nil, errNoTargets
-	}
-	return m.Grid(seen, q.grid...)
-}
-
-func (a *app) expecting(m *heed.Model) table.Options {
+// targetOptions keep every column of --at, in which a y is optional.
+func (a *app) targetOptions(m *heed.Model) table.Options {
 	options := a.reading
-	options.Expect = m.Columns()
+	options.Expect, options.Required = m.Columns(), slices.Concat(m.Task(), m.X())
 	return options
+}
+
+// limitMemory keeps garbage from doubling the peak. Call it once the tables that are held whole are read.
+func limitMemory() {
+	const forWork = 380 << 20 // less would save memory, but spend more time on collecting
+	if os.Getenv("GOMEMLIMIT") == "" {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		debug.SetMemoryLimit(forWork + 2*int64(stats.HeapAlloc))
+	}
 }

@@ -39,7 +39,7 @@ func (a *app) inspectCommand() *cobra.Command {
 
 func printDescription(w io.Writer, d heed.Description) {
 	t := d.Training
-	printLines(w, []string{fmt.Sprintf("%s, trained on %d rows in %d tasks with seed %d (file format %d).", d.Model, t.Rows, t.Tasks, t.Seed, d.FormatVersion), ""})
+	printf(w, "%s, trained on %d rows in %d tasks with seed %d (file format %d).\n\n", d.Model, t.Rows, t.Tasks, t.Seed, d.FormatVersion)
 	printColumns(w, d.Columns)
 
 	var rows [][]string
@@ -62,10 +62,10 @@ func printDescription(w io.Writer, d heed.Description) {
 // printSettings shows settings under the keys that --config takes.
 func printSettings(w io.Writer, title string, settings any) {
 	text, _ := toml.Marshal(settings) // plain structs always marshal
-	fmt.Fprintf(w, "Settings of %s:\n", title)
+	printf(w, "Settings of %s:\n", title)
 	for line := range strings.Lines(string(text)) {
 		if line = strings.TrimSpace(line); line != "" {
-			printLines(w, []string{"  " + line})
+			printf(w, "  %s\n", line)
 		}
 	}
 	fmt.Fprintln(w)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"path/filepath"
@@ -19,10 +20,7 @@ func (r *reportFlags) check(inputs ...string) error {
 	if r.page == "-" || r.page != "" && filepath.Clean(r.page) == filepath.Clean(r.out) {
 		return usagef("--report needs a file of its own, such as report.html")
 	}
-	if err := atomicfile.Check(r.out, inputs...); err != nil {
-		return err
-	}
-	return atomicfile.Check(r.page, inputs...)
+	return cmp.Or(atomicfile.Check(r.out, inputs...), atomicfile.Check(r.page, inputs...))
 }
 
 func writePage(ctx context.Context, path string, p *report.Page) error {

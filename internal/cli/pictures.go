@@ -90,10 +90,8 @@ func (a *app) complete(modelPath, path, maskPath, out string, o heed.CompleteOpt
 	if err != nil {
 		return err
 	}
-	for _, input := range []string{path, maskPath} {
-		if err := a.claim(input); err != nil {
-			return err
-		}
+	if err := a.claim(path, maskPath); err != nil {
+		return err
 	}
 	given, err := picture.Load(path)
 	if err != nil {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 	"math"
 
 	"github.com/spf13/cobra"
@@ -38,7 +37,6 @@ context's last row. Any y that --at holds is drawn too, though the model does no
 		},
 	}
 	flags := cmd.Flags()
-	flags.SortFlags = false
 	a.addQueryFlags(cmd, &q)
 	flags.StringVar((*string)(&options.Kind), "kind", "", "what to draw: `bands|map|attention|fit` (default: by the inputs that vary)")
 	flags.StringSliceVar(&options.X, "x", nil, "the one or two `COLS` on the axes")
@@ -60,14 +58,12 @@ func (a *app) plot(cmd *cobra.Command, modelPath string, q *query, options repor
 	if err != nil {
 		return err
 	}
-	ctx, stop := interruptible(cmd)
-	defer stop()
-	figure, notes, err := report.Plot(ctx, in, options)
+	figure, notes, err := report.Plot(interruptible(cmd), in, options)
 	if err != nil {
 		return err
 	}
 	for _, note := range notes {
-		fmt.Fprintf(a.stderr, "warning: %s\n", note)
+		printf(a.stderr, "warning: %s\n", note)
 	}
 	picture, err := figure.Encode(format)
 	if err != nil {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/heed-np/heed"
 	"github.com/heed-np/heed/internal/atomicfile"
+	"github.com/heed-np/heed/internal/diag"
 	"github.com/heed-np/heed/internal/report"
 	"github.com/heed-np/heed/table"
 )
@@ -96,6 +97,16 @@ func printLines(w io.Writer, lines []string) {
 	}
 }
 
+// printf is fmt.Fprintf for text that is meant for a person, with its strings made printable.
+func printf(w io.Writer, format string, args ...any) {
+	for i, arg := range args {
+		if s, ok := arg.(string); ok {
+			args[i] = printable(s)
+		}
+	}
+	fmt.Fprintf(w, format, args...)
+}
+
 // printable keeps a name from a file from steering the terminal.
 func printable(s string) string {
 	return strings.Map(func(r rune) rune {
@@ -128,7 +139,7 @@ func printColumns(w io.Writer, c heed.Columns) {
 		for _, x := range c.X {
 			names = append(names, x.Name)
 		}
-		printLines(w, []string{fmt.Sprintf("To forecast along %s, every x must be known ahead: %s.", c.Order, strings.Join(names, ", ")), ""})
+		printf(w, "To forecast along %s, every x must be known ahead: %s.\n\n", c.Order, strings.Join(names, ", "))
 	}
 }
 
@@ -205,10 +216,10 @@ func scoreCells(s heed.Scores) []string {
 // spellEstimate gives a value as many digits as its standard error warrants.
 func spellEstimate(e heed.Estimate) string {
 	if e.StdErr == 0 {
-		return heed.Significant(e.Value, 4)
+		return diag.Significant(e.Value, 4)
 	}
 	digits := 2 + math.Floor(math.Log10(math.Abs(e.Value))) - math.Floor(math.Log10(e.StdErr))
-	return heed.Significant(e.Value, int(min(max(digits, 1), 6))) + " ± " + heed.Significant(e.StdErr, 2)
+	return diag.Significant(e.Value, int(min(max(digits, 1), 6))) + " ± " + diag.Significant(e.StdErr, 2)
 }
 
 // printEvaluation shows the scores, and ends with the verdict.

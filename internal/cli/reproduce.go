@@ -29,10 +29,8 @@ func (a *app) reproduceCommand() *cobra.Command {
 			if err != nil {
 				return usageError{err}
 			}
-			for name, value := range map[string]int{"steps": o.Steps, "seeds": o.Seeds} {
-				if cmd.Flags().Changed(name) && value == 0 {
-					return usagef("--%s must be positive; leave it out for the default", name)
-				}
+			if err := refuseZero(cmd, "steps", "seeds"); err != nil {
+				return err
 			}
 			if o.Seed, o.Threads = a.seed, a.threads; quick {
 				o.Size = experiment.Quick
@@ -78,17 +76,15 @@ other --models or more --seeds adds to the results.
 }
 
 func (a *app) reproduce(cmd *cobra.Command, e *experiment.Experiment, o *experiment.Options) error {
-	ctx, stop := interruptible(cmd)
-	defer stop()
 	bar := a.newBar()
 	o.Progress = func(done float64) { bar.show(e.Name, done) }
 	o.Note = func(line string) {
 		if bar != nil {
 			_ = bar.Clear()
 		}
-		fmt.Fprintln(a.stderr, line)
+		printf(a.stderr, "%s\n", line)
 	}
-	results, err := e.Run(ctx, o)
+	results, err := e.Run(interruptible(cmd), o)
 	if bar.close(); errors.Is(err, context.Canceled) {
 		return errors.New("interrupted; to carry on, run the same command")
 	} else if err != nil {

@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/heed-np/heed"
-	"github.com/heed-np/heed/internal/atomicfile"
 	"github.com/heed-np/heed/internal/report"
 	"github.com/heed-np/heed/table"
 )
@@ -38,48 +37,38 @@ has passed the limit at that row or an earlier one of --at.`,
 			})
 		},
 	}
-	cmd.Flags().SortFlags = false
 	a.addQueryFlags(cmd, &q)
 	cmd.Flags().IntVarP(&options.N, "number", "n", 0, "draw `N` curves for each task (default 10, or 2000 with a limit)")
-	addLimitFlags(cmd, &options.Above, &options.Below)
-	cmd.Flags().Lookup("above").Usage = "give the chance of having risen above `V`; with several y, COL=V"
-	cmd.Flags().Lookup("below").Usage = "give the chance of having fallen below `V`; with several y, COL=V"
+	cmd.Flags().Func("above", "give the chance of having risen above `V`; with several y, COL=V", limitsInto(&options.Above))
+	cmd.Flags().Func("below", "give the chance of having fallen below `V`; with several y, COL=V", limitsInto(&options.Below))
 	addTableOutputFlag(cmd, &out)
 	return cmd
 }
 
-// readInputs reads a model and a query, having checked that out can be written. At is nil with no targets.
-func (a *app) readInputs(modelPath string, q *query, out string) (in report.Query, err error) {
-	if err := atomicfile.Check(out, modelPath, q.context, q.at); err != nil {
-		return in, err
-	}
-	if in.Model, err = a.loadModel(modelPath); err != nil {
-		return in, err
-	}
-	if in.Seen, err = a.readContext(in.Model, q); err == nil && q.hasTargets() {
-		in.At, err = a.readTargets(in.Model, q, in.Seen)
-	}
-	return in, err
-}
-
 // answer writes the table that ask makes of a query.
 func (a *app) answer(cmd *cobra.Command, modelPath string, q *query, out string, ask func(context.Context, report.Query) (*table.Table, []heed.Warning, error)) error {
-	if !q.hasTargets() {
+	if q.at == nil && q.grid == nil {
 		return errNoTargets
 	}
 	in, err := a.readInputs(modelPath, q, out)
 	if err != nil {
 		return err
 	}
-	ctx, stop := interruptible(cmd)
-	defer stop()
-	return writeTable(out, func(w *table.Writer) error {
+	ctx := interruptible(cmd)
+	return table.WriteWith(out, func(w *table.Writer) error {
 		t, warnings, err := ask(ctx, in)
 		if err != nil {
 			return err
 		}
 		a.warn(warnings)
-		in.Model.Declare(w)
+		// Formats with types store the task and x columns as what the model takes them for.
+		columns := in.Model.Describe().Columns
+		for _, name := range columns.Task {
+			w.Declare(name, table.Format{Kind: table.Label})
+		}
+		for _, x := range columns.X {
+			w.Declare(x.Name, x.Format)
+		}
 		return w.Write(t)
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -79,13 +80,12 @@ func (a *app) serve(cmd *cobra.Command, modelPath, listen string, options serve.
 	if err != nil {
 		return err
 	}
-	ctx, stop := interruptible(cmd)
-	defer stop()
+	ctx := interruptible(cmd)
 	l, err := net.Listen("tcp", listen)
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
-	defer collectLazily()()
-	fmt.Fprintf(a.stdout, "Serving %s at http://%s/\n", modelPath, l.Addr())
+	debug.SetGCPercent(lazyGCPercent)
+	printf(a.stdout, "Serving %s at http://%s/\n", modelPath, l.Addr())
 	return server.Serve(ctx, l)
 }

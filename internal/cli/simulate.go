@@ -46,10 +46,9 @@ func (a *app) simulateCommand() *cobra.Command {
 }
 
 func (a *app) simulate(cmd *cobra.Command, family simulate.Family, tasks int, out string) error {
-	ctx, stop := interruptible(cmd)
-	defer stop()
+	ctx := interruptible(cmd)
 	rng := rand.New(rand.NewPCG(a.seed, 0))
-	err := writeTable(out, func(w *table.Writer) error {
+	err := table.WriteWith(out, func(w *table.Writer) error {
 		const chunk = 64
 		for done := 0; done < tasks && ctx.Err() == nil; done += chunk {
 			t, err := drawTable(family, rng, done+1, min(chunk, tasks-done))
@@ -63,7 +62,7 @@ func (a *app) simulate(cmd *cobra.Command, family simulate.Family, tasks int, ou
 		return ctx.Err()
 	})
 	if err == nil && out != "" && out != "-" {
-		fmt.Fprintf(a.stderr, "Wrote %d tasks. To learn from them:\n  %s -o model.heed\n", tasks, trainLine(family, out))
+		printf(a.stderr, "Wrote %d tasks. To learn from them:\n  %s -o model.heed\n", tasks, trainLine(family, out))
 	}
 	return err
 }

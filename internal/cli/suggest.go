@@ -38,7 +38,6 @@ Rows that the context holds, even with no y yet, are not picked while others rem
 		},
 	}
 	flags := cmd.Flags()
-	flags.SortFlags = false
 	a.addQueryFlags(cmd, &q)
 	flags.StringVar((*string)(&options.Goal), "goal", "", "what to seek: `max|min|learn`")
 	flags.IntVarP(&options.N, "number", "n", 1, "pick `N` rows for each task")

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 
@@ -15,11 +17,10 @@ import (
 
 func (a *app) trainCommand() *cobra.Command {
 	var (
-		t      trainingFlags
-		r      reportFlags
-		p      pictureFlags
-		out    string
-		resume bool
+		t   trainingFlags
+		r   reportFlags
+		p   pictureFlags
+		out string
 	)
 	cmd := &cobra.Command{
 		Use:   "train DATA --task COLS --x COLS --y COLS -o MODEL",
@@ -41,20 +42,19 @@ Ctrl-C keeps the work: run the same command with --resume to finish it.`,
 				return usagef("name the model's file with -o MODEL")
 			}
 			input := append(args, p.path)[0]
-			cfg.Checkpoint, cfg.Resume, cfg.Cluster = checkpointPath(out), resume, a.cluster
-			if err := atomicfile.Check(out, input, t.configPath); err != nil {
-				return err
+			if cfg.Cluster = a.cluster; atomicfile.IsStream(out) {
+				a.keepTextFrom(out)
+			} else {
+				cfg.Checkpoint = out + ".checkpoint"
 			}
-			if err := atomicfile.Check(cfg.Checkpoint, input, t.configPath); err != nil {
+			if err := cmp.Or(atomicfile.Check(out, input, t.configPath), atomicfile.Check(cfg.Checkpoint, input, t.configPath)); err != nil {
 				return err
 			}
 			data, err := a.readTableOrPictures(input, &p, &cfg)
 			if err != nil {
 				return err
 			}
-			ctx, stop := interruptible(cmd)
-			defer stop()
-			_, err = a.train(ctx, data, cfg, out, r.json)
+			_, err = a.train(interruptible(cmd), data, cfg, out, r.json)
 			return err
 		}),
 	}
@@ -64,19 +64,29 @@ Ctrl-C keeps the work: run the same command with --resume to finish it.`,
 	flags.StringVar(&t.given.Model, "model", "", "the `NAME` of the model: "+strings.Join(heed.Models(), ", ")+" (default: the first)")
 	t.add(cmd)
 	p.add(cmd)
-	flags.BoolVar(&resume, "resume", false, "continue the interrupted run whose output is -o")
+	flags.BoolVar(&t.given.Resume, "resume", false, "continue the interrupted run whose output is -o")
 	r.addJSON(cmd)
 	a.addReadingFlags(cmd)
 	_ = cmd.RegisterFlagCompletionFunc("model", cobra.FixedCompletions(heed.Models(), cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 
-// checkpointPath returns where a run keeps its state, or "" if its output is a device or a pipe.
-func checkpointPath(out string) string {
-	if info, err := os.Stat(out); err == nil && !info.Mode().IsRegular() {
-		return ""
+// keepTextFrom moves the text that would go to the same stream as a model.
+func (a *app) keepTextFrom(path string) {
+	shares := func(w io.Writer) bool {
+		f, ok := w.(*os.File)
+		if !ok || path == os.DevNull {
+			return false
+		}
+		own, _ := f.Stat()
+		other, _ := os.Stat(path)
+		return os.SameFile(own, other)
 	}
-	return out + ".checkpoint"
+	if shares(a.stdout) {
+		a.stdout = a.stderr
+	} else if shares(a.stderr) {
+		a.stderr = a.stdout
+	}
 }
 
 // train trains a model, saves it at out, and reports on it.
@@ -84,7 +94,7 @@ func (a *app) train(ctx context.Context, data *table.Table, cfg heed.Config, out
 	var bar *bar
 	cfg.Started = func(plan heed.Plan) {
 		if !asJSON {
-			fmt.Fprintf(a.stdout, "Learning from %d rows in %d tasks.\n\n", plan.Rows, plan.Tasks)
+			printf(a.stdout, "Learning from %d rows in %d tasks.\n\n", plan.Rows, plan.Tasks)
 			printColumns(a.stdout, plan.Columns)
 		}
 		a.warn(plan.Warnings)
@@ -93,7 +103,7 @@ func (a *app) train(ctx context.Context, data *table.Table, cfg heed.Config, out
 	cfg.Progress = func(p heed.Progress) { bar.show("training", p.Done) }
 	m, err := heed.Train(ctx, data, cfg)
 	if bar.close(); err != nil && ctx.Err() != nil && cfg.Checkpoint != "" {
-		return nil, fmt.Errorf("%s; to carry on, run the same command with --resume", strings.ReplaceAll(err.Error(), "\n", "; "))
+		return nil, fmt.Errorf("%w; to carry on, run the same command with --resume", err)
 	} else if err != nil {
 		return nil, err
 	}
@@ -109,7 +119,7 @@ func (a *app) train(ctx context.Context, data *table.Table, cfg heed.Config, out
 			Warnings []heed.Warning `json:"warnings,omitempty"`
 		}{m.Describe(), m.Warnings()})
 	}
-	fmt.Fprintf(a.stdout, "Saved %s. On tasks held out of training:\n\n", out)
+	printf(a.stdout, "Saved %s. On tasks held out of training:\n\n", out)
 	printEvaluation(a.stdout, m.Describe().Scores)
 	return m, nil
 }

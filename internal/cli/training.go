@@ -2,14 +2,17 @@ package cli
 
 import (
 	"errors"
+	"reflect"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/heed-np/heed"
+	"github.com/heed-np/heed/internal/diag"
 	"github.com/heed-np/heed/table"
 )
 
@@ -31,8 +34,8 @@ func (t *trainingFlags) add(cmd *cobra.Command) {
 	flags.Var((*durationFlag)(&c.Time), "time", "train the best model that fits in this `TIME`, such as 90s or 10m")
 	flags.IntVar(&c.Ensemble, "ensemble", 0, "train and mix `N` networks (default: chosen from the data for hybrid, else 1)")
 	flags.IntVar(&c.Batch, "batch", 0, "use `N` tasks per step")
-	flags.Var(rangeFlag{&c.ContextSize}, "context-size", "train on `A[:B]` context rows per task")
-	flags.Var(rangeFlag{&c.TargetSize}, "target-size", "train on `A[:B]` further rows per task")
+	flags.TextVar(&c.ContextSize, "context-size", heed.Range{}, "train on `A[:B]` context rows per task")
+	flags.TextVar(&c.TargetSize, "target-size", heed.Range{}, "train on `A[:B]` further rows per task")
 	flags.StringVar(&t.configPath, "config", "", "read settings from a TOML `FILE`; flags win")
 	flags.StringVar(&t.device, "device", "cpu", "train on the device `NAME`: cpu or cuda")
 }
@@ -44,36 +47,20 @@ func (a *app) config(cmd *cobra.Command, t *trainingFlags) (cfg heed.Config, err
 			return cfg, err
 		}
 	}
-	given := &t.given
-	overrides := map[string]func(){
-		"task":         func() { cfg.Task = given.Task },
-		"x":            func() { cfg.X = given.X },
-		"y":            func() { cfg.Y = given.Y },
-		"forecast":     func() { cfg.Forecast = given.Forecast },
-		"categorical":  func() { cfg.Categorical = given.Categorical },
-		"window":       func() { cfg.Window = given.Window },
-		"model":        func() { cfg.Model = given.Model },
-		"steps":        func() { cfg.Steps, cfg.Time = given.Steps, given.Time },
-		"time":         func() { cfg.Steps, cfg.Time = given.Steps, given.Time },
-		"ensemble":     func() { cfg.Ensemble = given.Ensemble },
-		"batch":        func() { cfg.Batch = given.Batch },
-		"context-size": func() { cfg.ContextSize = given.ContextSize },
-		"target-size":  func() { cfg.TargetSize = given.TargetSize },
-		"seed":         func() { cfg.Seed = a.seed },
-		"threads":      func() { cfg.Threads = a.threads },
-	}
-	cmd.Flags().Visit(func(f *pflag.Flag) {
-		if override, ok := overrides[f.Name]; ok {
-			override()
-		}
-		// To a Config, 0 would mean the default.
-		if slices.Contains([]string{"steps", "ensemble", "batch", "window"}, f.Name) && f.Value.String() == "0" {
-			err = usagef("--%s must be positive; leave it out for the default", f.Name)
-		}
-	})
-	if err != nil {
+	if err := refuseZero(cmd, "steps", "ensemble", "batch", "window"); err != nil {
 		return cfg, err
 	}
+	if t.given.Steps != 0 || t.given.Time != 0 { // either replaces the file's budget
+		cfg.Steps, cfg.Time = 0, 0
+	}
+	// A flag sets the field of its own name, as --context-size does ContextSize.
+	t.given.Seed, t.given.Threads = a.seed, a.threads
+	cmd.Flags().Visit(func(f *pflag.Flag) {
+		name := diag.Go(diag.Setting(strings.ReplaceAll(f.Name, "-", "_")))
+		if field := reflect.ValueOf(&cfg).Elem().FieldByName(name); field.IsValid() {
+			field.Set(reflect.ValueOf(t.given).FieldByName(name))
+		}
+	})
 	return cfg, a.useDevice(t.device, &cfg)
 }
 
@@ -100,13 +87,8 @@ func (a *app) readTraining(path string, cfg heed.Config) (*table.Table, error) {
 	if cfg.Forecast != "" {
 		columns = append(columns, cfg.Forecast)
 	}
-	return a.readColumns(path, columns)
+	return a.readColumns([]string{path}, columns, 0)
 }
-
-type rangeFlag struct{ *heed.Range }
-
-func (rangeFlag) Type() string            { return "range" }
-func (r rangeFlag) Set(text string) error { return r.UnmarshalText([]byte(text)) }
 
 // durationFlag takes a duration, or a bare number of seconds.
 type durationFlag time.Duration
