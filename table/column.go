@@ -44,11 +44,7 @@ func Ints(name string, values []int) *Column {
 	floats := make([]float64, len(values))
 	for i, v := range values {
 		if floats[i] = float64(v); math.Abs(floats[i]) >= maxExactInt {
-			var b cells
-			for _, v := range values {
-				b.add(strconv.Itoa(v))
-			}
-			return b.column(name)
+			return textColumn(name, len(values), func(row int) string { return strconv.Itoa(values[row]) })
 		}
 	}
 	return &Column{name: name, held: Number, values: floats, whole: true}
@@ -59,11 +55,7 @@ const maxExactInt = 1 << 53
 
 // Strings makes a column of text, which is understood as the cells of a file would be.
 func Strings(name string, values []string) *Column {
-	var b cells
-	for _, v := range values {
-		b.add(v)
-	}
-	c := b.column(name)
+	c := textColumn(name, len(values), func(row int) string { return values[row] })
 	c.quoted = true
 	return c
 }
@@ -156,11 +148,8 @@ func (c *Column) pick(rows []int, at place) *Column {
 	out := *c
 	out.at = at
 	if c.held == "" {
-		b := cells{ends: make([]uint32, 0, len(rows))}
-		for _, row := range rows {
-			b.add(c.Text(row))
-		}
-		out.text, out.ends = asString(b.text), b.ends
+		picked := textColumn(c.name, len(rows), func(i int) string { return c.Text(rows[i]) })
+		out.text, out.ends = picked.text, picked.ends
 		return &out
 	}
 	out.values = gather(c.values, rows)
@@ -189,8 +178,11 @@ func (b *cells) add(cell string) {
 	b.ends = append(b.ends, uint32(len(b.text)))
 }
 
-// column hands the cells over; b must not be used again.
-func (b *cells) column(name string) *Column {
+func textColumn(name string, rows int, cell func(row int) string) *Column {
+	b := cells{ends: make([]uint32, 0, rows)}
+	for row := range rows {
+		b.add(cell(row))
+	}
 	return &Column{name: name, text: asString(b.text), ends: b.ends}
 }
 

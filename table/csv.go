@@ -2,15 +2,13 @@ package table
 
 import "strings"
 
-// appendHeader spells the names as a line of delimited text.
-func (t *Table) appendHeader(b []byte, separator byte) []byte {
-	for j, c := range t.cols {
-		if j > 0 {
-			b = append(b, separator)
-		}
-		b = appendField(b, c.name, separator)
+// header returns the names of the columns as a table of one row.
+func (t *Table) header() *Table {
+	names := &Table{rows: 1}
+	for _, c := range t.cols {
+		names.cols = append(names.cols, Strings(c.name, []string{c.name}))
 	}
-	return append(b, '\n')
+	return names
 }
 
 // appendRecords spells the rows as lines of delimited text.

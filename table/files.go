@@ -183,11 +183,7 @@ func (u *union) arrange(table int, t *Table) *Table {
 		case !found:
 			c.values = slices.Repeat([]float64{math.NaN()}, t.rows)
 		case like.held == "" && t.cols[j].held != "":
-			var text cells
-			for row := range t.rows {
-				text.add(t.cols[j].Text(row))
-			}
-			c = text.column(like.name)
+			c = textColumn(like.name, t.rows, t.cols[j].Text)
 		default:
 			c = t.cols[j].Named(like.name)
 		}

@@ -29,22 +29,12 @@ func (t *Table) Column(name string) (*Column, error) {
 }
 
 func (t *Table) matches(name string) []*Column {
-	var exact, folded []*Column
-	for _, c := range t.cols {
-		if c.name == name {
-			exact = append(exact, c)
-		}
-	}
-	if exact != nil {
-		return exact
+	found := slices.DeleteFunc(t.Columns(), func(c *Column) bool { return c.name != name })
+	if len(found) > 0 {
+		return found
 	}
 	key := match.Fold(name)
-	for _, c := range t.cols {
-		if match.Fold(c.name) == key {
-			folded = append(folded, c)
-		}
-	}
-	return folded
+	return slices.DeleteFunc(t.Columns(), func(c *Column) bool { return match.Fold(c.name) != key })
 }
 
 // suggest lists the names nearest to one that was not found.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/width"
 )
@@ -82,7 +83,7 @@ var plainMarks = strings.NewReplacer("−", "-", "–", "-", "\u00a0", " ", "\u2
 // parseDressed reads a number with thousands marks, an exponent, a currency or per cent sign, or
 // its minus sign as accountants write it.
 func parseDressed(s string, decimal byte) (float64, bool) {
-	if !isASCII(s) {
+	if utf8.RuneCountInString(s) < len(s) {
 		s = plainMarks.Replace(width.Fold.String(s))
 	}
 	s, negative := cutSign(s)
@@ -190,13 +191,4 @@ func countDigits(s string) int {
 		n++
 	}
 	return n
-}
-
-func isASCII(s string) bool {
-	for i := range len(s) {
-		if s[i] >= 0x80 {
-			return false
-		}
-	}
-	return true
 }

@@ -49,7 +49,8 @@ func (r *Reader) openParquet(in io.ReaderAt, size int64) error {
 		if keep, err := r.addName(column.Name()); err != nil {
 			return err
 		} else if keep {
-			c := newCursor(column)
+			c := &cursor{pages: column.Pages()}
+			c.readAs(column.Type())
 			p.cursors, r.closers = append(p.cursors, c), append(r.closers, c.pages)
 		}
 	}
@@ -62,63 +63,58 @@ func (r *Reader) openParquet(in io.ReaderAt, size int64) error {
 	return nil
 }
 
-func newCursor(column *parquet.Column) *cursor {
-	c := &cursor{pages: column.Pages(), held: Number}
-	number := func(value func(parquet.Value) float64) {
-		c.add = func(b *builder, v parquet.Value) { b.values = append(b.values, value(v)) }
-	}
+// readAs chooses how to store the values of a column of the given type.
+func (c *cursor) readAs(t parquet.Type) {
 	var logical format.LogicalTypeValue
-	if l := column.Type().LogicalType(); l != nil {
+	if l := t.LogicalType(); l != nil {
 		logical = l.Value
 	}
 	switch l := logical.(type) {
 	case *format.DateType:
-		c.held = Date
-		number(func(v parquet.Value) float64 { return float64(v.Int32()) * secondsPerDay })
+		c.floats(Date, func(v parquet.Value) float64 { return float64(v.Int32()) * secondsPerDay })
 	case *format.TimestampType:
-		c.held = Date
-		number(ticks(l.Unit))
+		c.floats(Date, ticks(l.Unit))
 	case *format.TimeType:
-		c.held = Date
-		number(ticks(l.Unit))
+		c.floats(Date, ticks(l.Unit))
 	case *format.DecimalType:
-		c.held, c.add = "", func(b *builder, v parquet.Value) { b.add(decimalText(v, int(l.Scale))) }
+		c.add = func(b *builder, v parquet.Value) { b.add(decimalText(v, int(l.Scale))) }
 	case *format.UUIDType:
-		c.held, c.add = "", func(b *builder, v parquet.Value) {
+		c.add = func(b *builder, v parquet.Value) {
 			id := v.ByteArray()
 			b.add(fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:]))
 		}
-	case *format.IntType:
-		c.whole, c.add = true, func(b *builder, v parquet.Value) { b.addInteger(v, l.IsSigned) }
 	}
-	switch kind := column.Type().Kind(); {
+	switch kind := t.Kind(); {
 	case c.add != nil:
 	case kind == parquet.Double:
-		number(parquet.Value.Double)
+		c.floats(Number, parquet.Value.Double)
 	case kind == parquet.Float: // 0.1 stays 0.1, as it would in a CSV file
 		var buf []byte
-		number(func(v parquet.Value) float64 {
+		c.floats(Number, func(v parquet.Value) float64 {
 			buf = strconv.AppendFloat(buf[:0], float64(v.Float()), 'e', -1, 32)
 			wide, _ := strconv.ParseFloat(asString(buf), 64)
 			return wide
 		})
 	case kind == parquet.Int32 || kind == parquet.Int64:
-		c.whole, c.add = true, func(b *builder, v parquet.Value) { b.addInteger(v, true) }
+		l, sized := logical.(*format.IntType)
+		c.held, c.whole, c.add = Number, true, func(b *builder, v parquet.Value) { b.addInteger(v, !sized || l.IsSigned) }
 	case kind == parquet.Int96: // nanoseconds and a Julian day, as Spark and Hive write times
 		const julian1970 = 2440588
-		c.held = Date
-		number(func(v parquet.Value) float64 {
+		c.floats(Date, func(v parquet.Value) float64 {
 			return (float64(v.Int96()[2])-julian1970)*secondsPerDay + float64(v.Int96().Int64())/1e9
 		})
 	case kind == parquet.Boolean:
-		c.held, c.add = "", func(b *builder, v parquet.Value) { b.add(strconv.FormatBool(v.Boolean())) }
+		c.add = func(b *builder, v parquet.Value) { b.add(strconv.FormatBool(v.Boolean())) }
 	default:
-		c.held, c.add = "", func(b *builder, v parquet.Value) {
+		c.add = func(b *builder, v parquet.Value) {
 			b.add(strings.ToValidUTF8(asString(v.ByteArray()), "\ufffd"))
 			b.quoted = true
 		}
 	}
-	return c
+}
+
+func (c *cursor) floats(held Kind, value func(parquet.Value) float64) {
+	c.held, c.add = held, func(b *builder, v parquet.Value) { b.values = append(b.values, value(v)) }
 }
 
 func ticks(unit format.TimeUnit) func(parquet.Value) float64 {
@@ -319,5 +315,3 @@ func (w *parquetWriter) finish() error {
 	}
 	return w.file.Close()
 }
-
-func (w *parquetWriter) release() {}

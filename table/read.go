@@ -187,7 +187,7 @@ func (r *Reader) read(whole bool) (*Table, error) {
 		b.reserveLike(r.last)
 	}
 	for first := true; r.err == nil && (first || whole); first = false {
-		b.start()
+		b.rows, b.size = 0, 0
 		r.err = r.guard(func() error { return r.format.fill(b) })
 		if first && whole && r.err == nil {
 			b.reserve(min(r.rowsHint, cmp.Or(r.MaxRows, math.MaxInt)), r.size)
@@ -237,11 +237,9 @@ func (r *Reader) Close() error {
 type batch struct {
 	cols       []builder
 	lines      []uint32
-	rows, size int // added since start
+	rows, size int // added by the latest fill
 	absent     int // values that rows of JSON left out
 }
-
-func (b *batch) start() { b.rows, b.size = 0, 0 }
 
 func (b *batch) full() bool { return b.rows >= chunkRows || b.size >= chunkBytes }
 
@@ -287,8 +285,7 @@ type builder struct {
 	whole  bool
 }
 
+// column hands the cells over; b must not be used again.
 func (b *builder) column(name string) *Column {
-	c := b.cells.column(name)
-	c.held, c.values, c.quoted, c.whole = b.held, b.values, b.quoted, b.whole
-	return c
+	return &Column{name: name, text: asString(b.text), ends: b.ends, held: b.held, values: b.values, quoted: b.quoted, whole: b.whole}
 }

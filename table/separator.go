@@ -29,8 +29,8 @@ func (r *Reader) openDelimited(in io.Reader, head string) error {
 	return g.open()
 }
 
-// A trial is how well a separator explains the start of a file.
-type trial struct {
+// A candidate is a separator, with how well it explains the start of a file.
+type candidate struct {
 	separator byte
 	rows      []record
 	width     int // the usual number of fields
@@ -39,8 +39,8 @@ type trial struct {
 	matches   int // expected names in the best row
 }
 
-func (r *Reader) try(separator byte, head string) trial {
-	t := trial{separator: separator}
+func (r *Reader) try(separator byte, head string) candidate {
+	t := candidate{separator: separator}
 	p := newSplitter(separator)
 	for size := 0; head != "" && !sampled(len(t.rows), size); {
 		n, err := p.split(head, true)
@@ -70,8 +70,8 @@ func (r *Reader) try(separator byte, head string) trial {
 	return t
 }
 
-// beats reports whether t is better than a trial of a separator that is less often part of a cell.
-func (t trial) beats(u trial) bool {
+// beats reports whether t is better than a candidate that is less often part of a cell.
+func (t candidate) beats(u candidate) bool {
 	switch {
 	case t.matches != u.matches:
 		return t.matches > u.matches
@@ -82,7 +82,7 @@ func (t trial) beats(u trial) bool {
 }
 
 func (r *Reader) findSeparator(head string) byte {
-	var best trial
+	var best candidate
 	start := head[:min(len(head), 2*sampleBytes)]
 	for _, separator := range []byte{'\t', ';', ',', '|', spaces} {
 		if strings.IndexByte(start, separator) < 0 && (separator != spaces || best.separator != '\t') {
@@ -104,7 +104,7 @@ func (r *Reader) findSeparator(head string) byte {
 }
 
 // isOneColumn reports whether the separator is only part of cells such as 1,5 or 3 Jan 2019 or New York.
-func (r *Reader) isOneColumn(head string, split trial) bool {
+func (r *Reader) isOneColumn(head string, split candidate) bool {
 	one := r.try(noSeparator, head)
 	if one.matches != split.matches || len(one.rows) < 2 {
 		return one.matches > split.matches

@@ -20,6 +20,8 @@ import (
 type Writer struct {
 	out       io.Writer
 	separator byte // of delimited text; 0 for the other formats
+	array     bool // the rows are the objects of one JSON array
+	rows      int  // written so far
 	sink      sink // nil for the formats that are lines of text
 	zipped    *gzip.Writer
 	file      *atomicfile.File
@@ -32,7 +34,6 @@ type Writer struct {
 type sink interface {
 	write(*Table) error
 	finish() error
-	release()
 }
 
 // Write saves the table as [Create] would.
@@ -88,7 +89,7 @@ func NewWriter(out io.Writer, name string) (w *Writer, err error) {
 		w.separator = '\t'
 	case ".jsonl", ".ndjson":
 	case ".json":
-		w.sink = &arrayWriter{out: w.out}
+		w.array = true
 	case ".xlsx":
 		w.sink, err = newWorkbookWriter(w.out)
 	case ".parquet", ".pq":
@@ -138,9 +139,12 @@ func (w *Writer) Encode(t *Table) (_ *Encoded, err error) {
 	}
 	e.text = textBuffers.Get().(*[]byte)
 	b := slices.Grow((*e.text)[:0], 8*t.rows*len(t.cols))
-	if w.separator != 0 {
+	switch {
+	case w.separator != 0:
 		*e.text = t.appendRecords(b, w.separator)
-	} else {
+	case w.array:
+		*e.text = t.appendObjects(append(b, ",\n"...), ",\n")
+	default:
 		*e.text = append(t.appendObjects(b, "\n"), '\n')
 	}
 	return e, nil
@@ -174,7 +178,7 @@ func (w *Writer) WriteEncoded(e *Encoded) error {
 		return errors.New("the table is closed, or the chunk was already written")
 	case w.names == nil:
 		if w.names = t.Names(); w.separator != 0 {
-			if _, err := w.out.Write(t.appendHeader(nil, w.separator)); err != nil {
+			if _, err := w.out.Write(t.header().appendRecords(nil, w.separator)); err != nil {
 				return err
 			}
 		}
@@ -187,6 +191,10 @@ func (w *Writer) WriteEncoded(e *Encoded) error {
 		return nil
 	}
 	defer textBuffers.Put(text)
+	if w.array && w.rows == 0 {
+		(*text)[0] = '[' // in place of the comma before every later chunk
+	}
+	w.rows += t.rows
 	_, err := w.out.Write(*text)
 	return err
 }
@@ -197,8 +205,13 @@ func (w *Writer) Close() (err error) {
 		return os.ErrClosed
 	}
 	defer w.Discard()
-	if w.sink != nil {
+	switch {
+	case w.sink != nil:
 		err = w.sink.finish()
+	case w.array && w.rows == 0:
+		_, err = io.WriteString(w.out, "[]\n")
+	case w.array:
+		_, err = io.WriteString(w.out, "\n]\n")
 	}
 	if err == nil && w.zipped != nil {
 		err = w.zipped.Close()
@@ -211,8 +224,8 @@ func (w *Writer) Close() (err error) {
 
 // Discard gives up, leaving any old file as it was. After Close it does nothing, so it can be deferred.
 func (w *Writer) Discard() {
-	if w.sink != nil && !w.closed {
-		w.sink.release()
+	if sheet, ok := w.sink.(*workbookWriter); ok && !w.closed {
+		sheet.book.Close() // removes its temporary files
 	}
 	if w.closed = true; w.file != nil {
 		w.file.Discard()
@@ -230,33 +243,3 @@ func (c *Column) plainNumber(row int) (float64, bool) {
 	v, ok := parseNumber(text, '.')
 	return v, ok && math.Abs(v) < 1e15 && string(appendNumber(buf[:0], v)) == text
 }
-
-// An arrayWriter writes one JSON array, with a row on each line.
-type arrayWriter struct {
-	out     io.Writer
-	started bool
-}
-
-func (w *arrayWriter) write(t *Table) error {
-	if t.rows == 0 {
-		return nil
-	}
-	lead := "[\n"
-	if w.started {
-		lead = ",\n"
-	}
-	w.started = true
-	_, err := w.out.Write(t.appendObjects([]byte(lead), ",\n"))
-	return err
-}
-
-func (w *arrayWriter) finish() error {
-	end := "[]\n"
-	if w.started {
-		end = "\n]\n"
-	}
-	_, err := io.WriteString(w.out, end)
-	return err
-}
-
-func (w *arrayWriter) release() {}

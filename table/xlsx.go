@@ -266,5 +266,3 @@ func (w *workbookWriter) finish() error {
 	}
 	return w.book.Write(w.out)
 }
-
-func (w *workbookWriter) release() { w.book.Close() }

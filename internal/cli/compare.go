@@ -48,7 +48,7 @@ rest. All models are scored on the same splits. --steps and --time are the budge
 				return err
 			}
 			a.warn(c.Warnings)
-			if err := a.report(r, c, evaluations(c), func(w io.Writer) { printComparison(w, c) }); err != nil || r.page == "" {
+			if err := a.report(r, c, evaluations(c), func(w io.Writer) { printScores(w, comparisonTables(c), c.Verdict) }); err != nil || r.page == "" {
 				return err
 			}
 			examples, err := last[c.Use].Split(heed.Range{}, a.seed)
@@ -73,11 +73,6 @@ func evaluations(c *heed.Comparison) (all []*heed.Evaluation) {
 		all = append(all, &c.Models[i].Evaluation)
 	}
 	return all
-}
-
-func printComparison(w io.Writer, c *heed.Comparison) {
-	printTables(w, comparisonTables(c))
-	printLines(w, c.Verdict)
 }
 
 func comparisonTables(c *heed.Comparison) (tables []report.Table) {

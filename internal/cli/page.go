@@ -40,9 +40,3 @@ func comparisonPage(c *heed.Comparison, examples report.Query) *report.Page {
 		Verdict: c.Verdict, Warnings: c.Warnings, Evaluations: evaluations(c), Examples: examples, Tables: comparisonTables(c),
 	}
 }
-
-func printTables(w io.Writer, tables []report.Table) {
-	for _, t := range tables {
-		printTable(w, t.Header, t.Rows)
-	}
-}

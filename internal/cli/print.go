@@ -120,6 +120,7 @@ func printable(s string) string {
 // printColumns shows how each column was understood, so that a misreading stands out.
 func printColumns(w io.Writer, c heed.Columns) {
 	var rows [][]string
+	var inputs []string
 	for _, name := range c.Task {
 		rows = append(rows, []string{name, "task", "label", "", "", ""})
 	}
@@ -128,6 +129,7 @@ func printColumns(w io.Writer, c heed.Columns) {
 		if x.Varies {
 			within = "varying"
 		}
+		inputs = append(inputs, x.Name)
 		rows = append(rows, []string{x.Name, "x", x.String(), columnValues(x), within, columnNotes(x, c)})
 	}
 	for _, y := range c.Y {
@@ -135,11 +137,7 @@ func printColumns(w io.Writer, c heed.Columns) {
 	}
 	printTable(w, []string{"column", "role", "read as", "values", "within tasks", "notes"}, rows)
 	if c.Forecast {
-		var names []string
-		for _, x := range c.X {
-			names = append(names, x.Name)
-		}
-		printf(w, "To forecast along %s, every x must be known ahead: %s.\n\n", c.Order, strings.Join(names, ", "))
+		printf(w, "To forecast along %s, every x must be known ahead: %s.\n\n", c.Order, strings.Join(inputs, ", "))
 	}
 }
 
@@ -222,11 +220,15 @@ func spellEstimate(e heed.Estimate) string {
 	return diag.Significant(e.Value, int(min(max(digits, 1), 6))) + " ± " + diag.Significant(e.StdErr, 2)
 }
 
-// printEvaluation shows the scores, and ends with the verdict.
-func printEvaluation(w io.Writer, e *heed.Evaluation) {
-	printTables(w, evaluationTables(e))
-	printLines(w, e.Verdict)
+// printScores shows tables of scores, and ends with the verdict.
+func printScores(w io.Writer, tables []report.Table, verdict []string) {
+	for _, t := range tables {
+		printTable(w, t.Header, t.Rows)
+	}
+	printLines(w, verdict)
 }
+
+func printEvaluation(w io.Writer, e *heed.Evaluation) { printScores(w, evaluationTables(e), e.Verdict) }
 
 func evaluationTables(e *heed.Evaluation) (tables []report.Table) {
 	for _, o := range e.Outputs {

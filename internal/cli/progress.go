@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"io"
 	"os"
 	"time"
 
@@ -16,7 +15,7 @@ const barSteps = 1000
 
 // newBar starts a bar on standard error. It returns nil unless that is a terminal.
 func (a *app) newBar() *bar {
-	if !isTerminal(a.stderr) {
+	if f, ok := a.stderr.(*os.File); !ok || !term.IsTerminal(int(f.Fd())) {
 		return nil
 	}
 	return &bar{progressbar.NewOptions(barSteps,
@@ -25,11 +24,6 @@ func (a *app) newBar() *bar {
 		progressbar.OptionThrottle(100*time.Millisecond),
 		progressbar.OptionClearOnFinish(),
 	)}
-}
-
-func isTerminal(w io.Writer) bool {
-	f, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(f.Fd()))
 }
 
 // show moves the bar to a share of the whole. A terminal that cannot be written to is no reason to stop.

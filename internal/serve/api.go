@@ -24,7 +24,7 @@ type query struct {
 	Grid    []string         `json:"grid"`
 }
 
-func (q *query) rows() *query { return q }
+func (q query) rows() query { return q }
 
 type predictRequest struct {
 	query
@@ -143,20 +143,17 @@ func (c *call) checkAnswer(copies, columns int) error {
 }
 
 // post makes a route of the method that answers one kind of request.
-func post[R any, P interface {
-	*R
-	rows() *query
-}](s *Server, answer func(P, context.Context, *call) (*table.Table, []heed.Warning, error)) func(http.ResponseWriter, *http.Request) error {
+func post[R interface{ rows() query }](s *Server, answer func(*R, context.Context, *call) (*table.Table, []heed.Warning, error)) handler {
 	respond := func(ctx context.Context, body []byte) ([]byte, error) {
-		request := P(new(R))
-		if err := decode(body, request); err != nil {
+		var request R
+		if err := decode(body, &request); err != nil {
 			return nil, err
 		}
 		c := &call{Server: s, bodyBytes: len(body)}
 		if err := c.read(request.rows()); err != nil {
 			return nil, err
 		}
-		rows, warnings, err := answer(request, ctx, c)
+		rows, warnings, err := answer(&request, ctx, c)
 		if err != nil {
 			return nil, err
 		}
@@ -222,7 +219,7 @@ func describe(t reflect.Type) string {
 	return "a whole number"
 }
 
-func (c *call) read(q *query) (err error) {
+func (c *call) read(q query) (err error) {
 	if (q.At == nil) == (q.Grid == nil) {
 		return problemf(http.StatusBadRequest, `say what to predict, with either "at" or "grid"`)
 	}
@@ -270,7 +267,7 @@ func (c *call) markAbsentY(rows []map[string]any) {
 }
 
 // longestGridRow bounds the text in a row of a grid, which repeats cells of the context and of its axes.
-func (c *call) longestGridRow(q *query) int {
+func (c *call) longestGridRow(q query) int {
 	size := len(strings.Join(q.Grid, ""))
 	if c.seen != nil {
 		for _, column := range c.seen.Columns() {
@@ -304,10 +301,7 @@ func (c *call) readRows(name string, rows []map[string]any) (*table.Table, error
 
 func encode(rows *table.Table, warnings []heed.Warning) ([]byte, error) {
 	// Passing the rows through encoding/json would scan them all again.
-	spelt, err := rows.MarshalJSON()
-	if err != nil {
-		return nil, err
-	}
+	spelt, _ := rows.MarshalJSON() // a table always can be
 	notes, err := json.Marshal(append([]heed.Warning{}, warnings...))
 	return bytes.Join([][]byte{[]byte(`{"rows":`), spelt, []byte(`,"warnings":`), notes, []byte("}\n")}, nil), err
 }

@@ -48,11 +48,13 @@ type Server struct {
 	metrics *metrics
 }
 
+type handler = func(http.ResponseWriter, *http.Request) error
+
 type route struct {
 	method string
 	// public routes tell nothing of the model, and need no token.
 	public bool
-	serve  func(http.ResponseWriter, *http.Request) error
+	serve  handler
 }
 
 //go:embed page openapi.json
@@ -93,7 +95,7 @@ const (
 		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
 
-func constant(contentType string, body []byte) func(http.ResponseWriter, *http.Request) error {
+func constant(contentType string, body []byte) handler {
 	return func(w http.ResponseWriter, _ *http.Request) error {
 		w.Header().Set("Content-Security-Policy", policy)
 		w.Header().Set("Cache-Control", "no-cache")
@@ -102,7 +104,7 @@ func constant(contentType string, body []byte) func(http.ResponseWriter, *http.R
 	}
 }
 
-func file(contentType, name string) func(http.ResponseWriter, *http.Request) error {
+func file(contentType, name string) handler {
 	body, _ := files.ReadFile(name) // embedded
 	return constant(contentType, body)
 }

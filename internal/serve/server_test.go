@@ -123,7 +123,7 @@ func TestBadRequestsGetProblems(t *testing.T) {
 		{"predict", `{"at": [{"soil": 7}]}`, 400, `no "day"`},
 		{"predict", `{"at": [{"soil": [], "day": null}]}`, 400, "number, text or null"},
 		{"predict", `{"at": [{"soil": 7, "day": "01/03/2024"}]}`, 400, `"01/03/2024"; write dates like 2019-01-31`},
-		{"predict", with(`"context": [{"soil": 7, "day": null, "height": "1,234"}]`), 400, "a thousands mark; send numbers as JSON numbers"},
+		{"predict", with(`"context": [{"soil": 7, "day": null, "height": "1.5"}, {"soil": 7, "day": null, "height": "2,5"}]`), 400, "correct it; send numbers as JSON numbers"},
 		{"predict", with(`"above": {"width": 1}`), 400, `"above" takes`},
 		{"predict", with(`"context": [{"soil": 7, "day": null, "hieght": 1}]`), 400, "hieght"},
 		{"predict", with(`"context": [null]`), 400, `no "day"`},
