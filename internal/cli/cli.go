@@ -91,7 +91,8 @@ func (a *app) run(args []string) int {
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return exitDone
-	} else if err == context.Canceled { // alone, it has nothing more to say
+	}
+	if err == context.Canceled { // alone, it has nothing more to say
 		err = errors.New("interrupted")
 	}
 	message := "heed: " + diag.Word(err, diag.Flag)

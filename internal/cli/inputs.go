@@ -97,6 +97,7 @@ func (a *app) readContext(modelPath string, q *query, out string) (in report.Que
 	if in.Model, err = a.loadModel(modelPath); err != nil {
 		return in, err
 	}
+	defer debug.SetGCPercent(debug.SetGCPercent(eagerGCPercent))
 	in.Seen, err = a.readColumns(q.context, in.Model.Columns(), maxContextRows)
 	return in, err
 }
@@ -124,6 +125,12 @@ func (a *app) targetOptions(m *heed.Model) table.Options {
 	options.Expect, options.Required = m.Columns(), slices.Concat(m.Task(), m.X())
 	return options
 }
+
+// The garbage collector's pace.
+const (
+	eagerGCPercent = 25  // a large table is most of the heap and holds few pointers, so collecting often is cheap
+	lazyGCPercent  = 200 // trades memory for time while streaming, when little is live and much passes through
+)
 
 // limitMemory keeps garbage from doubling the peak. Call it once the tables that are held whole are read.
 func limitMemory() {

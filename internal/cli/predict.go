@@ -78,9 +78,6 @@ func (a *app) predict(cmd *cobra.Command, modelPath string, q *query, options he
 	})
 }
 
-// lazyGCPercent trades memory for time while streaming, when little is live and much passes through.
-const lazyGCPercent = 200
-
 func addTableOutputFlag(cmd *cobra.Command, out *string) {
 	cmd.Flags().StringVarP(out, "output", "o", "", "write to `FILE`: .csv, .tsv, .jsonl, .xlsx or .parquet (default: CSV on standard output)")
 }

@@ -81,8 +81,7 @@ func (a *app) readTraining(path string, cfg heed.Config) (*table.Table, error) {
 	if err := cfg.Check(); err != nil {
 		return nil, err
 	}
-	// A large table is most of the heap and holds few pointers, so collecting often is cheap.
-	debug.SetGCPercent(25)
+	debug.SetGCPercent(eagerGCPercent)
 	columns := slices.Concat(cfg.Task, cfg.X, cfg.Y, cfg.Categorical)
 	if cfg.Forecast != "" {
 		columns = append(columns, cfg.Forecast)
