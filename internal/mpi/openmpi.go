@@ -39,7 +39,7 @@ func Join() (*World, error) {
 	if err := failure(C.join(&rank, &size)); err != nil {
 		return nil, err
 	}
-	if size == 1 && oneOfSeveral() {
+	if size == 1 && os.Getenv("PMIX_RANK") == "" { // Open MPI does not know this launcher
 		return nil, errors.New("the processes cannot reach each other, so each would train alone; start them with Open MPI's mpirun, or with srun --mpi=pmix")
 	}
 	return &World{int(rank), int(size)}, nil
