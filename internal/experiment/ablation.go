@@ -3,10 +3,8 @@ package experiment
 import (
 	"math"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/heed-np/heed/internal/ensemble"
 	"github.com/heed-np/heed/internal/score"
 	"github.com/heed-np/heed/internal/task"
 )
@@ -39,18 +37,17 @@ var ablation = Experiment{
 
 // information estimates what the paper says that training changes: how much a prediction takes from
 // its context, and how much the attention depends on the target.
-func information(e *ensemble.Ensemble, episodes []task.Episode) []measure {
+func information(m trained, episodes []task.Episode) []measure {
 	const mostEpisodes = 100
 	episodes = episodes[:min(len(episodes), mostEpisodes)]
-	posteriors := repeat(len(episodes), func(i int) *ensemble.Posterior { return e.Condition(episodes[i].Context) })
 	var gain, toPrior, toMean score.Mean
 	hasPrior, hasAttention := false, false
 	for i, episode := range episodes {
-		gain.Add(i, contextGain(posteriors, i, episode.Target))
-		weights, kl := posteriors[i].Attention(episode.Target, episode.Context.Rows)
+		gain.Add(i, contextGain(m, episodes, i))
+		weights, kl := m.attention(episode.Context, episode.Target)
 		if hasAttention, hasPrior = weights != nil, !math.IsNaN(kl); hasAttention {
 			toPrior.Add(i, kl)
-			toMean.Add(i, rowDivergence(weights, episode.Context.Rows))
+			toMean.Add(i, score.TargetDependence(weights, episode.Context.Rows))
 		}
 	}
 	measures := []measure{{Metric: "context_gain", Estimate: gain.Estimate()}}
@@ -64,27 +61,15 @@ func information(e *ensemble.Ensemble, episodes []task.Episode) []measure {
 }
 
 // contextGain sets one task's own context against those of the tasks that follow it.
-func contextGain(posteriors []*ensemble.Posterior, own int, targets task.Points) float64 {
+func contextGain(m trained, episodes []task.Episode, own int) float64 {
 	const foreign = 16
-	var predictions ensemble.Predictions
+	targets := episodes[own].Target
 	densities := make([][]float64, targets.Rows)
-	for k := range min(1+foreign, len(posteriors)) {
-		posteriors[(own+k)%len(posteriors)].Predict(&predictions, targets)
+	for k := range min(1+foreign, len(episodes)) {
+		predictions := m.predict(episodes[(own+k)%len(episodes)].Context, targets)
 		for row, y := range targets.Y {
 			densities[row] = append(densities[row], predictions.At(row, 0).LogProb(float64(y)))
 		}
 	}
 	return stat.Mean(repeat(targets.Rows, func(row int) float64 { return score.ContextGain(densities[row][0], densities[row][1:]) }), nil)
-}
-
-// rowDivergence returns the mean KL from each row of attention weights to the average row.
-func rowDivergence(weights []float32, keys int) float64 {
-	rows := repeat(len(weights)/keys, func(i int) []float64 {
-		return repeat(keys, func(j int) float64 { return float64(weights[i*keys+j]) })
-	})
-	average := make([]float64, keys)
-	for _, row := range rows {
-		floats.AddScaled(average, 1/float64(len(rows)), row)
-	}
-	return stat.Mean(repeat(len(rows), func(i int) float64 { return stat.KullbackLeibler(rows[i], average) }), nil)
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/heed-np/heed/internal/ensemble"
 	"github.com/heed-np/heed/internal/fit"
 )
 
@@ -140,7 +139,7 @@ type training struct {
 	data  func() fit.Data
 	tests func() []test
 	// draw, if set, saves figures of a model under names that start with a path.
-	draw func(e *ensemble.Ensemble, path string) error
+	draw func(m trained, tests []test, path string) error
 }
 
 // budget is the length of each run. Zero leaves a choice to the model's defaults.

@@ -77,10 +77,13 @@ func figures(t *testing.T, e *Experiment, o *Options) map[string]float64 {
 		t.Fatalf("the header is %s", header)
 	}
 	c := results.Columns()
-	values, err := numbers(c[3], c[4])
+	values, err := c[3].Floats(table.Format{Kind: table.Number})
 	must(t, err)
 	found := map[string]float64{}
-	for row, v := range values[0] {
+	for row, v := range values {
+		if math.IsNaN(v) || c[4].Text(row) == "" {
+			t.Errorf("row %d lacks a number", row)
+		}
 		found[c[0].Text(row)+","+c[1].Text(row)+","+c[2].Text(row)] = v
 	}
 	return found

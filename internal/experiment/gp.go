@@ -3,7 +3,6 @@ package experiment
 import (
 	"math/rand/v2"
 
-	"github.com/heed-np/heed/internal/ensemble"
 	"github.com/heed-np/heed/internal/fit"
 	"github.com/heed-np/heed/internal/simulate"
 	"github.com/heed-np/heed/internal/task"
@@ -39,9 +38,7 @@ func gpTraining(o *Options, name string) training {
 			return generated(task.Bare(1, 1), split.from(tasks[:functions]), split.from(tasks[functions:]))
 		},
 		tests: func() []test { return gpTests(o, bySize(o, 20, 300, functions)) },
-		draw: func(e *ensemble.Ensemble, path string) error {
-			return drawCurves(e, gpTests(o, 1), []string{"y"}, path)
-		},
+		draw:  drawCurves("y"),
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/heed-np/heed/internal/ensemble"
 	"github.com/heed-np/heed/internal/fit"
 	"github.com/heed-np/heed/internal/simulate"
 	"github.com/heed-np/heed/internal/task"
@@ -26,9 +25,7 @@ var gpBenchmark = Experiment{
 				return generated(task.Bare(1, 1), benchmarkSource(simulate.BenchmarkRBF), nil)
 			},
 			tests: func() []test { return benchmarkTests(o, bySize(o, 100, 2000, 48_000)) },
-			draw: func(e *ensemble.Ensemble, path string) error {
-				return drawCurves(e, benchmarkTests(o, 1), []string{"y"}, path)
-			},
+			draw:  drawCurves("y"),
 		}}, nil
 	},
 }

@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/image/draw"
 
-	"github.com/heed-np/heed/internal/ensemble"
 	"github.com/heed-np/heed/internal/fit"
 	"github.com/heed-np/heed/internal/picture"
 	"github.com/heed-np/heed/internal/task"
@@ -27,21 +26,21 @@ const (
 	pixels = side * side
 )
 
-// album is the pictures as one protocol sees them.
-type album struct {
+// pictureSet is the pictures as one protocol sees them.
+type pictureSet struct {
 	// crop is the side of the middle square that is kept, or 0 for the whole picture.
 	crop int
 	// Pixel i of a row or column lies at i/half - 1.
 	half  float32
 	sizes sizes
 
-	channels                 int
-	train, heldOut, examined []*image.NRGBA
+	channels               int
+	train, heldOut, tested []*image.NRGBA
 }
 
 func planImages(o *Options) (trainings []training, err error) {
 	if o.wants("paper") {
-		a := &album{crop: 95, half: side / 2, sizes: sizes{task.Range{Min: 100, Max: 299}, 100, 499}}
+		a := &pictureSet{crop: 95, half: side / 2, sizes: sizes{task.Range{Min: 100, Max: 299}, 100, 499}}
 		t, err := a.training(o, "paper")
 		if err != nil {
 			return nil, err
@@ -51,14 +50,14 @@ func planImages(o *Options) (trainings []training, err error) {
 		t.own = bySize(o, budget{steps: 20, batch: 2}, budget{steps: 1500, batch: 2}, budget{steps: 50_000, batch: 8})
 		t.tests = func() (tests []test) {
 			for _, m := range []int{50, 100, 300, 500} {
-				tests = append(tests, a.test(testName(o, fmt.Sprintf("context-%d", m)), rest(m, m), min(len(a.examined), bySize(o, 4, 150, 20_000))))
+				tests = append(tests, a.test(testName(o, fmt.Sprintf("context-%d", m)), rest(m, m), min(len(a.tested), bySize(o, 4, 150, 20_000))))
 			}
 			return tests
 		}
 		trainings = append(trainings, t)
 	}
 	if o.wants("public") {
-		a := &album{half: (side - 1) / 2.0, sizes: sizes{task.Range{Min: 3, Max: 196}, 3, 199}}
+		a := &pictureSet{half: (side - 1) / 2.0, sizes: sizes{task.Range{Min: 3, Max: 196}, 3, 199}}
 		t, err := a.training(o, "public")
 		if err != nil {
 			return nil, err
@@ -79,7 +78,7 @@ func planImages(o *Options) (trainings []training, err error) {
 
 // training reads the pictures. The last twentieth of the training set is held out to stop and calibrate
 // by, and under Validate the tenth before it stands in for the test set.
-func (a *album) training(o *Options, name string) (t training, err error) {
+func (a *pictureSet) training(o *Options, name string) (t training, err error) {
 	if a.train, err = a.read(o, "train", bySize(o, 200, 20_000, 1_000_000)); err != nil {
 		return t, err
 	}
@@ -95,12 +94,12 @@ func (a *album) training(o *Options, name string) (t training, err error) {
 	}
 	a.channels, a.heldOut = picture.Channels(a.train), setAside(count/20)
 	if o.Validate {
-		a.examined = setAside(count / 10)
-	} else if a.examined, err = a.read(o, "test", bySize(o, 40, 1760, 20_000)); err != nil {
+		a.tested = setAside(count / 10)
+	} else if a.tested, err = a.read(o, "test", bySize(o, 40, 1760, 20_000)); err != nil {
 		return t, err
 	}
 	return training{
-		name: name, origin: digest(count, a.train[0].Pix, len(a.examined), a.examined[0].Pix),
+		name: name, origin: digest(count, a.train[0].Pix, len(a.tested), a.tested[0].Pix),
 		data: func() fit.Data {
 			d := generated(task.Bare(2, a.channels), a.source(a.train), a.source(a.heldOut))
 			d.HeldEpisodes = 200 // Each has hundreds of readings.
@@ -110,7 +109,7 @@ func (a *album) training(o *Options, name string) (t training, err error) {
 	}, nil
 }
 
-func (a *album) read(o *Options, part string, most int) (pictures []*image.NRGBA, err error) {
+func (a *pictureSet) read(o *Options, part string, most int) (pictures []*image.NRGBA, err error) {
 	path, err := picture.Part(o.Data, part)
 	if err != nil {
 		return nil, err
@@ -129,7 +128,7 @@ func (a *album) read(o *Options, part string, most int) (pictures []*image.NRGBA
 }
 
 // appendPixels adds some pixels of a picture, with levels from -0.5 to 0.5.
-func (a *album) appendPixels(p *task.Points, from *image.NRGBA, chosen []int) {
+func (a *pictureSet) appendPixels(p *task.Points, from *image.NRGBA, chosen []int) {
 	for _, pixel := range chosen {
 		p.Rows, p.X = p.Rows+1, append(p.X, float32(pixel/side)/a.half-1, float32(pixel%side)/a.half-1)
 		p.Y = picture.AppendLevels(p.Y, from, pixel, a.channels)
@@ -139,7 +138,7 @@ func (a *album) appendPixels(p *task.Points, from *image.NRGBA, chosen []int) {
 	}
 }
 
-func (a *album) split(e *task.Episode, from *image.NRGBA, s sizes, rng *rand.Rand) {
+func (a *pictureSet) split(e *task.Episode, from *image.NRGBA, s sizes, rng *rand.Rand) {
 	context, targets := s.draw(rng, pixels)
 	order := rng.Perm(pixels)
 	e.Reset()
@@ -147,24 +146,24 @@ func (a *album) split(e *task.Episode, from *image.NRGBA, s sizes, rng *rand.Ran
 	a.appendPixels(&e.Target, from, order[context:][:targets])
 }
 
-func (a *album) source(pictures []*image.NRGBA) source {
+func (a *pictureSet) source(pictures []*image.NRGBA) source {
 	return func(e *task.Episode, rng *rand.Rand) { a.split(e, pictures[rng.IntN(len(pictures))], a.sizes, rng) }
 }
 
 // test goes through the pictures in turn, as often as it takes to make so many episodes.
-func (a *album) test(name string, s sizes, episodes int) test {
+func (a *pictureSet) test(name string, s sizes, episodes int) test {
 	next := 0
-	return test{name: name, tasks: len(a.examined), episodes: fixed("images "+name, episodes, func(e *task.Episode, rng *rand.Rand) {
-		a.split(e, a.examined[next%len(a.examined)], s, rng)
+	return test{name: name, tasks: len(a.tested), episodes: fixed("images "+name, episodes, func(e *task.Episode, rng *rand.Rand) {
+		a.split(e, a.tested[next%len(a.tested)], s, rng)
 		next++
 	})}
 }
 
 // drawSheet saves a row for each of a few pictures: the picture, and then for each size of context,
 // the pixels shown and the predicted mean.
-func (a *album) drawSheet(e *ensemble.Ensemble, path string) error {
+func (a *pictureSet) drawSheet(m trained, _ []test, path string) error {
 	const zoom, cell = 3, 3*side + 4
-	contexts, shown := []int{10, 50, 100, 300}, a.examined[:min(len(a.examined), 6)]
+	contexts, shown := []int{10, 50, 100, 300}, a.tested[:min(len(a.tested), 6)]
 	sheet := image.NewNRGBA(image.Rect(0, 0, (1+2*len(contexts))*cell, len(shown)*cell))
 	draw.Draw(sheet, sheet.Rect, image.NewUniform(color.NRGBA{60, 70, 110, 255}), image.Point{}, draw.Src)
 	rng := stream("images sheet")
@@ -172,12 +171,11 @@ func (a *album) drawSheet(e *ensemble.Ensemble, path string) error {
 		var all task.Points
 		order, tiles := rng.Perm(pixels), []*image.NRGBA{whole}
 		a.appendPixels(&all, whole, order)
-		for _, m := range contexts {
-			var predictions ensemble.Predictions
-			e.Condition(all.Slice(0, m)).Predict(&predictions, all)
+		for _, size := range contexts {
+			predictions := m.predict(all.Slice(0, size), all)
 			seen, filled := image.NewNRGBA(whole.Rect), image.NewNRGBA(whole.Rect)
 			for i, pixel := range order {
-				if i < m {
+				if i < size {
 					copy(seen.Pix[4*pixel:][:4], whole.Pix[4*pixel:])
 				}
 				picture.SetLevels(filled, pixel, a.channels, func(channel int) float64 {

@@ -56,10 +56,7 @@ func planMovieLens(o *Options) ([]training, error) {
 
 // newUsers holds every fifth user out of training, and shows a model a few of each one's ratings.
 func newUsers(o *Options, base *table.Table) (training, error) {
-	users, err := rowsByUser(base)
-	if err != nil {
-		return training{}, err
-	}
+	users := rowsByUser(base)
 	var known, fresh []int
 	for i, name := range slices.Sorted(maps.Keys(users)) {
 		for _, row := range users[name] {
@@ -111,11 +108,7 @@ func knownUsers(o *Options, base *table.Table) (t training, err error) {
 	if err != nil {
 		return t, err
 	}
-	contextRows, err := rowsByUser(base)
-	if err != nil {
-		return t, err
-	}
-	targetRows, err := rowsByUser(asked)
+	contextRows, targetRows := rowsByUser(base), rowsByUser(asked)
 	users := slices.Sorted(maps.Keys(targetRows))
 	t.tests = func() []test {
 		return []test{{name: testName(o, "test"), episodes: repeat(min(len(users), bySize(o, 40, len(users), len(users))), func(i int) (e task.Episode) {
@@ -125,7 +118,7 @@ func knownUsers(o *Options, base *table.Table) (t training, err error) {
 			return e
 		})}}
 	}
-	return t, err
+	return t, nil
 }
 
 // learnRatings reads ratings as heed train does.
@@ -138,16 +131,12 @@ func learnRatings(ratings *table.Table) (training, *schema.Schema, *schema.Value
 	return training{origin: digest(ratings.Len(), s), data: func() fit.Data { return data }}, s, d.Values, nil
 }
 
-func rowsByUser(ratings *table.Table) (map[string][]int32, error) {
-	users, err := ratings.Column("user")
-	if err != nil {
-		return nil, err
-	}
-	rows := map[string][]int32{}
+func rowsByUser(ratings *table.Table) map[string][]int32 {
+	users, rows := ratings.Columns()[0], map[string][]int32{}
 	for row := range users.Len() {
 		rows[users.Label(row)] = append(rows[users.Label(row)], int32(row))
 	}
-	return rows, nil
+	return rows
 }
 
 // joinRatings returns a file of ratings with the facts about each one's user and film, and saves that
@@ -157,18 +146,11 @@ func joinRatings(o *Options, file, savedAs string) (*table.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	users, err := readPublished(o, "u.user", "|", "user", "age", "sex", "occupation", "")
-	if err != nil {
+	if joined, err = join(o, joined, 0, "u.user", "user", "age", "sex", "occupation", ""); err != nil {
 		return nil, err
 	}
-	films, err := readPublished(o, "u.item", "|", append([]string{"film", "", "", "", ""}, genres...)...)
-	if err != nil {
+	if joined, err = join(o, joined, 1, "u.item", append([]string{"film", "", "", "", ""}, genres...)...); err != nil {
 		return nil, err
-	}
-	for key, facts := range []*table.Table{users, films} {
-		if joined, err = join(joined, joined.Columns()[key], facts); err != nil {
-			return nil, err
-		}
 	}
 	return joined, joined.Write(filepath.Join(o.Dir, savedAs))
 }
@@ -191,9 +173,14 @@ func readPublished(o *Options, file, delimiter string, names ...string) (*table.
 	return table.New(kept...)
 }
 
-// join adds to each row the other columns of the row of facts whose first column holds its key.
-func join(t *table.Table, keys *table.Column, facts *table.Table) (*table.Table, error) {
-	index := match.NewIndex(repeat(facts.Len(), facts.Columns()[0].Label))
+// join adds to each row of t the facts that a file holds about the id in its column at key. The file's
+// first column holds the ids.
+func join(o *Options, t *table.Table, key int, file string, names ...string) (*table.Table, error) {
+	facts, err := readPublished(o, file, "|", names...)
+	if err != nil {
+		return nil, err
+	}
+	keys, index := t.Columns()[key], match.NewIndex(repeat(facts.Len(), facts.Columns()[0].Label))
 	rows := make([]int, t.Len())
 	for row := range rows {
 		var found bool

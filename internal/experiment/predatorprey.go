@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/heed-np/heed/internal/ensemble"
 	"github.com/heed-np/heed/internal/fit"
 	"github.com/heed-np/heed/internal/simulate"
 	"github.com/heed-np/heed/internal/task"
@@ -34,7 +33,8 @@ func planPredatorPrey(o *Options) (trainings []training, err error) {
 	} else if !o.Validate {
 		o.notef("without --data the models are tested on simulations only, and not on hare-lynx")
 	}
-	tests := func(n int) []test {
+	tests := func() []test {
+		n := bySize(o, 20, 300, 1000)
 		tests := []test{simulatedTest(testName(o, "simulated"), n, "clean")}
 		if o.Validate {
 			tests = append(tests, simulatedTest(testName(o, "noisy"), n, "noisy"))
@@ -59,10 +59,8 @@ func planPredatorPrey(o *Options) (trainings []training, err error) {
 				kept := len(runs) * 5 / 6
 				return generated(task.Bare(1, 2), standardised(populationSizes.from(runs[:kept])), standardised(populationSizes.from(runs[kept:])))
 			},
-			tests: func() []test { return tests(bySize(o, 20, 300, 1000)) },
-			draw: func(e *ensemble.Ensemble, path string) error {
-				return drawCurves(e, tests(1), []string{"predators", "prey"}, path)
-			},
+			tests: tests,
+			draw:  drawCurves("predators", "prey"),
 		})
 	}
 	return trainings, nil
@@ -126,24 +124,15 @@ func readHareLynx(path string) (p task.Points, err error) {
 	if len(t.Columns()) != 3 || t.Len() < leastRows {
 		return p, t.Errorf(-1, "it must have the three columns year, hare and lynx, and at least %d rows", leastRows)
 	}
-	columns, err := numbers(t.Columns()...)
-	if err == nil {
-		appendCurve(&p, columns[0], columns[2], columns[1])
-	}
-	return p, err
-}
-
-// numbers reads columns that must have a number in every row.
-func numbers(columns ...*table.Column) (all [][]float64, err error) {
-	for _, c := range columns {
-		values, err := c.Floats(table.Format{Kind: table.Number})
-		if err != nil {
-			return nil, err
+	var columns [3][]float64
+	for i, c := range t.Columns() {
+		if columns[i], err = c.Floats(table.Format{Kind: table.Number}); err != nil {
+			return p, err
 		}
-		if row := slices.IndexFunc(values, math.IsNaN); row >= 0 {
-			return nil, c.Errorf(row, "a number is missing; use the file as it was published")
+		if row := slices.IndexFunc(columns[i], math.IsNaN); row >= 0 {
+			return p, c.Errorf(row, "a number is missing; use the file as it was published")
 		}
-		all = append(all, values)
 	}
-	return all, nil
+	appendCurve(&p, columns[0], columns[2], columns[1])
+	return p, nil
 }

@@ -6,7 +6,6 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	pretty "github.com/jedib0t/go-pretty/v6/table"
 	"gonum.org/v1/gonum/stat"
@@ -16,95 +15,86 @@ import (
 	"github.com/heed-np/heed/table"
 )
 
-// result is one model's figures in one setting: a training and a test.
-type result struct {
-	model, setting string
-	runs           []*record
-	metrics        []string
-	// bySeed holds each metric's estimate from every run.
-	bySeed map[string][]score.Estimate
+// entry is one measure of one run.
+type entry struct {
+	run *record
+	measure
+}
+
+func (e entry) setting() string { return e.run.Training + "/" + e.Test }
+func (e entry) model() string   { return e.run.Model }
+func (e entry) metric() string  { return e.Metric }
+
+// groupBy gathers the entries that share a key, in order of first appearance.
+func groupBy(entries []entry, key func(entry) string) (groups [][]entry) {
+	for _, e := range entries {
+		i := slices.IndexFunc(groups, func(group []entry) bool { return key(group[0]) == key(e) })
+		if i < 0 {
+			i, groups = len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], e)
+	}
+	return groups
 }
 
 // overSeeds averages runs that took the same test. The standard error has a part from the test's
 // tasks, which more runs do not shrink, and a part from the spread of the runs.
-func overSeeds(runs []score.Estimate) score.Estimate {
+func overSeeds(runs []entry) score.Estimate {
 	values, overTasks := make([]float64, len(runs)), 0.0
 	for i, run := range runs {
 		values[i], overTasks = run.Value, overTasks+run.StdErr/float64(len(runs))
 	}
 	if len(runs) == 1 {
-		return runs[0]
+		return runs[0].Estimate
 	}
 	mean, sd := stat.MeanStdDev(values, nil)
 	return score.Estimate{Value: mean, StdErr: math.Hypot(overTasks, stat.StdErr(sd, float64(len(runs))))}
 }
 
-// results gathers the runs by setting and then by model, in an order that does not depend on when
-// they were made.
-func (s *session) results() (settings [][]*result) {
+// writeResults tabulates the runs by setting and then by model, in an order that does not depend on
+// when they were made.
+func (s *runner) writeResults() (markdown string, err error) {
 	models, trainings := Models(), s.experiment.Trainings
 	slices.SortFunc(s.records, func(a, b record) int {
 		return cmp.Or(
 			slices.Index(trainings, a.Training)-slices.Index(trainings, b.Training),
 			slices.Index(models, a.Model)-slices.Index(models, b.Model), cmp.Compare(a.Seed, b.Seed))
 	})
-	for i := range s.records {
-		run := &s.records[i]
+	var entries []entry
+	for i, run := range s.records {
 		for _, m := range run.Measures {
-			setting := run.Training + "/" + m.Test
-			at := slices.IndexFunc(settings, func(rs []*result) bool { return rs[0].setting == setting })
-			if at < 0 {
-				at, settings = len(settings), append(settings, nil)
-			}
-			if rs := settings[at]; len(rs) == 0 || rs[len(rs)-1].model != run.Model {
-				settings[at] = append(rs, &result{model: run.Model, setting: setting, bySeed: map[string][]score.Estimate{}})
-			}
-			r := settings[at][len(settings[at])-1]
-			r.runs, r.metrics = appendNew(r.runs, run), appendNew(r.metrics, m.Metric)
-			r.bySeed[m.Metric] = append(r.bySeed[m.Metric], m.Estimate)
+			entries = append(entries, entry{run: &s.records[i], measure: m})
 		}
 	}
-	return settings
-}
-
-func appendNew[T comparable](list []T, values ...T) []T {
-	for _, v := range values {
-		if !slices.Contains(list, v) {
-			list = append(list, v)
-		}
+	var results [][]entry
+	markdown = fmt.Sprintf("# %s\n\n%s.\n\n%s\n", s.experiment.Name, s.experiment.Description, legend)
+	for _, setting := range groupBy(entries, entry.setting) {
+		results = append(results, groupBy(setting, entry.model)...)
+		markdown += fmt.Sprintf("\n## %s\n\n%s\n", setting[0].setting(), markdownTable(setting))
 	}
-	return list
-}
-
-func (s *session) writeResults() (markdown string, err error) {
-	settings := s.results()
-	if err := writeCSV(filepath.Join(s.Dir, resultsFile), slices.Concat(settings...)); err != nil {
+	if err := writeCSV(filepath.Join(s.Dir, resultsFile), results); err != nil {
 		return "", err
 	}
-	var page strings.Builder
-	fmt.Fprintf(&page, "# %s\n\n%s.\n\n%s\n", s.experiment.Name, s.experiment.Description, legend)
-	for _, results := range settings {
-		fmt.Fprintf(&page, "\n## %s\n\n%s\n", results[0].setting, markdownTable(results))
-	}
-	return page.String(), atomicfile.WriteFile(filepath.Join(s.Dir, markdownFile), []byte(page.String()))
+	return markdown, atomicfile.WriteFile(filepath.Join(s.Dir, markdownFile), []byte(markdown))
 }
 
 const legend = `Each heading is a training and a test. A log likelihood is per point, summed over the outputs, and
 higher is better; "all" counts the context among the targets. A floor on the deviation caps it at
 -ln(floor) - 0.919 per output. After ± is the standard error, over the test's tasks and the seeds.`
 
-func writeCSV(path string, results []*result) error {
+// writeCSV takes the entries of each model in each setting.
+func writeCSV(path string, results [][]entry) error {
 	var models, settings, metrics []string
 	var values, errs []float64
 	for _, r := range results {
 		add := func(metric string, e score.Estimate) {
-			models, settings, metrics = append(models, r.model), append(settings, r.setting), append(metrics, metric)
+			models, settings, metrics = append(models, r[0].model()), append(settings, r[0].setting()), append(metrics, metric)
 			values, errs = append(values, e.Value), append(errs, e.StdErr)
 		}
-		for _, metric := range r.metrics {
-			add(metric, overSeeds(r.bySeed[metric]))
+		for _, runs := range groupBy(r, entry.metric) {
+			add(runs[0].Metric, overSeeds(runs))
 		}
-		add("sigma_floor", score.Estimate{Value: r.runs[0].Floor})
+		add("sigma_floor", score.Estimate{Value: r[0].run.Floor})
 	}
 	resolution := []float64{1e-5}
 	t, err := table.New(table.Strings("model", models), table.Strings("setting", settings), table.Strings("metric", metrics),
@@ -115,27 +105,20 @@ func writeCSV(path string, results []*result) error {
 	return t.Write(path)
 }
 
-func markdownTable(results []*result) string {
-	var metrics []string
-	for _, r := range results {
-		metrics = appendNew(metrics, r.metrics...)
-	}
+func markdownTable(setting []entry) string {
 	t, header := pretty.NewWriter(), pretty.Row{"model"}
-	for _, metric := range metrics {
-		header = append(header, metric)
+	for _, runs := range groupBy(setting, entry.metric) {
+		header = append(header, runs[0].Metric)
 	}
 	t.AppendHeader(append(header, "sigma_floor", "steps", "batch", "networks", "seeds"))
-	for _, r := range results {
-		row, first := pretty.Row{r.model}, r.runs[0]
-		for _, metric := range metrics {
-			cell := ""
-			if runs := r.bySeed[metric]; runs != nil {
-				e := overSeeds(runs)
-				cell = fmt.Sprintf("%.3f ± %.3f", e.Value, e.StdErr)
-			}
-			row = append(row, cell)
+	for _, r := range groupBy(setting, entry.model) {
+		row, first, metrics := slices.Repeat(pretty.Row{""}, len(header)), r[0].run, groupBy(r, entry.metric)
+		row[0] = first.Model
+		for _, runs := range metrics {
+			e := overSeeds(runs)
+			row[slices.Index(header, any(runs[0].Metric))] = fmt.Sprintf("%.3f ± %.3f", e.Value, e.StdErr)
 		}
-		t.AppendRow(append(row, first.Floor, first.Steps, first.Batch, first.Networks, len(r.runs)))
+		t.AppendRow(append(row, first.Floor, first.Steps, first.Batch, first.Networks, len(metrics[0])))
 	}
 	return t.RenderMarkdown()
 }

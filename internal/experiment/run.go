@@ -29,8 +29,8 @@ type job struct {
 	done float64
 }
 
-// session is one call of Run.
-type session struct {
+// runner holds the state of one call of Run.
+type runner struct {
 	*Options
 	experiment *Experiment
 	start      time.Time
@@ -51,7 +51,7 @@ func (e *Experiment) Run(ctx context.Context, o *Options) (string, error) {
 			return "", fmt.Errorf("%w; --data is %s", err, e.Data)
 		}
 	}
-	s := &session{Options: o, experiment: e}
+	s := &runner{Options: o, experiment: e}
 	if err := s.prepare(); err != nil {
 		return "", err
 	}
@@ -59,10 +59,10 @@ func (e *Experiment) Run(ctx context.Context, o *Options) (string, error) {
 	var errs []error
 	for _, j := range s.jobs {
 		if j.alone {
-			errs = append(errs, s.runAbreast(ctx, []*job{j}))
+			errs = append(errs, s.runParallel(ctx, []*job{j}))
 		}
 	}
-	errs = append(errs, s.runAbreast(ctx, slices.DeleteFunc(slices.Clone(s.jobs), func(j *job) bool { return j.alone })))
+	errs = append(errs, s.runParallel(ctx, slices.DeleteFunc(slices.Clone(s.jobs), func(j *job) bool { return j.alone })))
 	if ctx.Err() != nil {
 		return "", ctx.Err()
 	}
@@ -74,7 +74,7 @@ func (e *Experiment) Run(ctx context.Context, o *Options) (string, error) {
 
 // prepare reads the data and the finished runs, and lists the jobs. It finds what it can of all that
 // may go wrong before any training starts.
-func (s *session) prepare() (err error) {
+func (s *runner) prepare() (err error) {
 	for _, folder := range []string{runsFolder, figuresFolder} {
 		if err := os.MkdirAll(filepath.Join(s.Dir, folder), 0o777); err != nil {
 			return err
@@ -97,7 +97,7 @@ func (s *session) prepare() (err error) {
 		t.data, t.tests = sync.OnceValue(t.data), sync.OnceValue(t.tests)
 		for _, name := range Models() {
 			if slices.Contains(s.Models, name) || len(s.Models) == 0 && slices.Contains(t.models, name) {
-				if err := s.enlist(&t, name); err != nil {
+				if err := s.addJobs(&t, name); err != nil {
 					return err
 				}
 			}
@@ -108,7 +108,7 @@ func (s *session) prepare() (err error) {
 
 // seeds returns how many runs a model gets. In the usual size, repeats go to the comparison that
 // matters most.
-func (s *session) seeds(name string, t *training) int {
+func (s *runner) seeds(name string, t *training) int {
 	usual := 1
 	if slices.Contains(t.repeated, name) {
 		usual = 2
@@ -116,7 +116,8 @@ func (s *session) seeds(name string, t *training) int {
 	return cmp.Or(s.Seeds, bySize(s.Options, 1, usual, 3))
 }
 
-func (s *session) enlist(t *training, name string) error {
+// addJobs lists the runs of one model that the folder lacks.
+func (s *runner) addJobs(t *training, name string) error {
 	settings, b, err := t.settings(name, s.Options)
 	if err != nil {
 		return err
@@ -150,9 +151,9 @@ func (s *session) enlist(t *training, name string) error {
 	return nil
 }
 
-// runAbreast shares the threads among the jobs, which is more efficient than sharing them within one.
+// runParallel shares the threads among the jobs, which is more efficient than sharing them within one.
 // One that fails does not stop the others.
-func (s *session) runAbreast(ctx context.Context, jobs []*job) error {
+func (s *runner) runParallel(ctx context.Context, jobs []*job) error {
 	threads, errs := cmp.Or(s.Threads, runtime.GOMAXPROCS(0)), make([]error, len(jobs))
 	parallel.For(len(jobs), threads, func(i int) {
 		if ctx.Err() != nil {
@@ -166,7 +167,7 @@ func (s *session) runAbreast(ctx context.Context, jobs []*job) error {
 	return errors.Join(errs...)
 }
 
-func (s *session) run(ctx context.Context, j *job) error {
+func (s *runner) run(ctx context.Context, j *job) error {
 	checkpoint := filepath.Join(s.Dir, runsFolder, j.name()+"."+j.Recipe+".checkpoint")
 	saved, err := os.ReadFile(checkpoint)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -174,7 +175,7 @@ func (s *session) run(ctx context.Context, j *job) error {
 	}
 	settings, data, start := j.settings, j.training.data(), time.Now()
 	if settings.Plain || s.Size == Quick {
-		data.HeldEpisodes = 32 // Nothing is chosen by them, or nothing that matters.
+		data.HeldEpisodes = 32 // These runs neither stop nor calibrate by them, or are only a check.
 	}
 	settings.Resume = saved
 	settings.Checkpoint = func(state []byte) error { return atomicfile.WriteFile(checkpoint, state) }
@@ -185,11 +186,12 @@ func (s *session) run(ctx context.Context, j *job) error {
 	}
 	j.Steps, j.Batch, j.Networks = result.Settings.Steps, result.Settings.Batch, result.Settings.Ensemble
 	j.Floor = max(j.training.floor, settings.Network.SigmaFloor)
+	m := trained{ensemble: result.Ensemble, data: &data}
 	for _, t := range j.training.tests() {
-		j.Measures = append(j.Measures, t.take(&data, result.Ensemble, j.training.floor, settings.Threads)...)
+		j.Measures = append(j.Measures, t.take(m, j.training.floor, settings.Threads)...)
 	}
 	if j.training.draw != nil && j.Seed == s.Seed {
-		if err := j.training.draw(result.Ensemble, filepath.Join(s.Dir, figuresFolder, j.Model+"."+j.Training)); err != nil {
+		if err := j.training.draw(m, j.training.tests(), filepath.Join(s.Dir, figuresFolder, j.Model+"."+j.Training)); err != nil {
 			return err
 		}
 	}
@@ -202,7 +204,7 @@ func (s *session) run(ctx context.Context, j *job) error {
 	return nil
 }
 
-func (s *session) advance(j *job, done float64) {
+func (s *runner) advance(j *job, done float64) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if j.done = done; s.Progress != nil {
@@ -211,7 +213,7 @@ func (s *session) advance(j *job, done float64) {
 }
 
 // done estimates the share of the work that is done.
-func (s *session) done() float64 {
+func (s *runner) done() float64 {
 	var done, all float64
 	for _, j := range s.jobs {
 		weight := 1.0
@@ -224,7 +226,7 @@ func (s *session) done() float64 {
 }
 
 // finish keeps a run, and brings the results up to date so that they can be read at any time.
-func (s *session) finish(j *job, took time.Duration) error {
+func (s *runner) finish(j *job, took time.Duration) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if err := j.save(s.Dir); err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/heed-np/heed/internal/ensemble"
 	"github.com/heed-np/heed/internal/fit"
@@ -11,6 +12,29 @@ import (
 	"github.com/heed-np/heed/internal/score"
 	"github.com/heed-np/heed/internal/task"
 )
+
+// trained is a model and the data that it learnt from. Its methods are all that is asked of a model.
+type trained struct {
+	ensemble *ensemble.Ensemble
+	data     *fit.Data
+}
+
+// outcomes pairs each reading of the targets with its prediction, in the units of the data.
+func (m trained) outcomes(context, targets task.Points) []score.Outcome {
+	return m.data.Outcomes(m.ensemble, &fit.Held{Episode: task.Episode{Context: context, Target: targets}})
+}
+
+// predict answers in the model's units.
+func (m trained) predict(context, targets task.Points) *ensemble.Predictions {
+	var predictions ensemble.Predictions
+	m.ensemble.Condition(context).Predict(&predictions, targets)
+	return &predictions
+}
+
+// attention returns a row of weights for each target, or nil, and their KL to the prior, or NaN.
+func (m trained) attention(context, targets task.Points) (weights []float32, kl float64) {
+	return m.ensemble.Condition(context).Attention(targets, context.Rows)
+}
 
 // test is the episodes on which every model is scored.
 type test struct {
@@ -23,7 +47,7 @@ type test struct {
 	// floors lists further least deviations, under each of which the held-out points are scored again.
 	floors []float64
 	// more, if set, takes further measures.
-	more func(e *ensemble.Ensemble, episodes []task.Episode) []measure
+	more func(m trained, episodes []task.Episode) []measure
 }
 
 // measure is one figure of one run, with its standard error over the test's tasks.
@@ -33,41 +57,33 @@ type measure struct {
 	score.Estimate
 }
 
-// tally sums over the readings of some points.
-type tally struct{ logLik, squares, readings float64 }
+// sums are the totals over some readings of their log likelihood and squared error.
+type sums struct{ logLik, squares, readings float64 }
 
-func (t *tally) add(o *score.Outcome, floor float32) {
-	for i, sd := range o.Dist.Mixture.SD {
-		o.Dist.Mixture.SD[i] = max(sd, floor)
-	}
-	miss := o.Y - o.Dist.Mean()
-	t.logLik, t.squares, t.readings = t.logLik+o.Dist.LogProb(o.Y), t.squares+miss*miss, t.readings+1
-}
-
-// tallies predicts all the points of an episode from its context, with no deviation under the floor.
-func tallies(d *fit.Data, e *ensemble.Ensemble, episode *task.Episode, floor float64) (context, heldOut tally) {
-	whole := fit.Held{Episode: task.Episode{Context: episode.Context, Target: allPoints(episode)}}
-	outcomes, shown := d.Outcomes(e, &whole), 0
-	for _, y := range episode.Context.Y {
-		if task.Seen(y) {
-			context.add(&outcomes[shown], float32(floor))
-			shown++
+// sumScores predicts all the points of an episode from its context, with no deviation under the floor.
+func sumScores(m trained, episode *task.Episode, floor float64) (context, heldOut sums) {
+	shown := len(slices.DeleteFunc(slices.Clone(episode.Context.Y), func(y float32) bool { return !task.Seen(y) }))
+	for i, o := range m.outcomes(episode.Context, allPoints(episode)) {
+		for k, sd := range o.Dist.Mixture.SD {
+			o.Dist.Mixture.SD[k] = max(sd, float32(floor))
 		}
-	}
-	for i := shown; i < len(outcomes); i++ {
-		heldOut.add(&outcomes[i], float32(floor))
+		s, miss := &heldOut, o.Y-o.Dist.Mean()
+		if i < shown {
+			s = &context
+		}
+		s.logLik, s.squares, s.readings = s.logLik+o.Dist.LogProb(o.Y), s.squares+miss*miss, s.readings+1
 	}
 	return context, heldOut
 }
 
 // take scores a model. A log likelihood is per point, summed over the outputs, and averaged within each
 // episode and then over the episodes. The RMSE pools all held-out readings.
-func (t *test) take(d *fit.Data, e *ensemble.Ensemble, floor float64, threads int) []measure {
-	context, heldOut := make([]tally, len(t.episodes)), make([]tally, len(t.episodes))
-	parallel.For(len(t.episodes), threads, func(i int) { context[i], heldOut[i] = tallies(d, e, &t.episodes[i], floor) })
+func (t *test) take(m trained, floor float64, threads int) []measure {
+	context, heldOut := make([]sums, len(t.episodes)), make([]sums, len(t.episodes))
+	parallel.For(len(t.episodes), threads, func(i int) { context[i], heldOut[i] = sumScores(m, &t.episodes[i], floor) })
 
-	outputs := float64(len(d.Shape.Outputs))
-	perPoint := func(t tally) float64 { return outputs * t.logLik / t.readings }
+	outputs := float64(len(m.data.Shape.Outputs))
+	perPoint := func(s sums) float64 { return outputs * s.logLik / s.readings }
 	over := func(metric string, value func(i int) float64) measure {
 		var mean score.Mean
 		for i := range t.episodes {
@@ -79,7 +95,7 @@ func (t *test) take(d *fit.Data, e *ensemble.Ensemble, floor float64, threads in
 		over("heldout_loglik", func(i int) float64 { return perPoint(heldOut[i]) }),
 		over("context_loglik", func(i int) float64 { return perPoint(context[i]) }),
 		over("all_loglik", func(i int) float64 {
-			return perPoint(tally{logLik: context[i].logLik + heldOut[i].logLik, readings: context[i].readings + heldOut[i].readings})
+			return perPoint(sums{logLik: context[i].logLik + heldOut[i].logLik, readings: context[i].readings + heldOut[i].readings})
 		}),
 		{Metric: "heldout_rmse", Estimate: t.pooledRMSE(heldOut)},
 	}
@@ -89,11 +105,11 @@ func (t *test) take(d *fit.Data, e *ensemble.Ensemble, floor float64, threads in
 			over("bayes_gap", func(i int) float64 { return t.limit[i] - perPoint(heldOut[i]) }))
 	}
 	for _, floor := range t.floors {
-		parallel.For(len(t.episodes), threads, func(i int) { _, heldOut[i] = tallies(d, e, &t.episodes[i], floor) })
+		parallel.For(len(t.episodes), threads, func(i int) { _, heldOut[i] = sumScores(m, &t.episodes[i], floor) })
 		measures = append(measures, over(fmt.Sprint("heldout_loglik_floor_", floor), func(i int) float64 { return perPoint(heldOut[i]) }))
 	}
 	if t.more != nil {
-		measures = append(measures, t.more(e, t.episodes)...)
+		measures = append(measures, t.more(m, t.episodes)...)
 	}
 	for i := range measures {
 		measures[i].Test = t.name
@@ -103,7 +119,7 @@ func (t *test) take(d *fit.Data, e *ensemble.Ensemble, floor float64, threads in
 
 func (t *test) taskOf(episode int) int { return episode % cmp.Or(t.tasks, len(t.episodes)) }
 
-func (t *test) pooledRMSE(episodes []tally) score.Estimate {
+func (t *test) pooledRMSE(episodes []sums) score.Estimate {
 	var squares score.Mean
 	for i, e := range episodes {
 		for range int(e.readings) {

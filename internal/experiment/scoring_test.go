@@ -14,28 +14,28 @@ import (
 func near(a, b float64) bool { return math.Abs(a-b) < 1e-5 }
 
 // blank returns a network with no weights, which predicts N(0, ln 2) whatever it is shown.
-func blank(t *testing.T, shape *task.Shape) *ensemble.Ensemble {
+func blank(t *testing.T, outputs int) trained {
+	d := generated(task.Bare(1, outputs), nil, nil)
 	s, err := model.Defaults("cnp")
 	must(t, err)
 	s.SigmaFloor = 0
-	m, err := ensemble.NewMember(s, shape)
+	m, err := ensemble.NewMember(s, &d.Shape)
 	must(t, err)
 	m.Weights = make([]float32, m.Layout.Size)
-	return &ensemble.Ensemble{Shape: shape, Members: []*ensemble.Member{m}}
+	return trained{ensemble: &ensemble.Ensemble{Shape: &d.Shape, Members: []*ensemble.Member{m}}, data: &d}
 }
 
 func TestScoresStandApartAndHoldToTheFloor(t *testing.T) {
 	var e task.Episode
 	appendCurve(&e.Context, []float64{0}, []float64{0}, []float64{0})
 	appendCurve(&e.Target, []float64{1, 2, 3}, []float64{2, 2, 2}, []float64{-2, 2, -2})
-	d := generated(task.Bare(1, 2), nil, nil)
 	// With a floor of 1, a reading y scores -0.9189 - y²/2.
 	atZero := -math.Log(2 * math.Pi)
 	want := map[string]float64{
 		"context_loglik": atZero, "heldout_loglik": atZero - 4, "all_loglik": atZero - 3, "heldout_rmse": 2,
 		"bayes_limit": 1, "bayes_gap": 5 - atZero, "heldout_loglik_floor_2": atZero - 2*math.Ln2 - 1,
 	}
-	measures := (&test{episodes: []task.Episode{e}, limit: []float64{1}, floors: []float64{2}}).take(&d, blank(t, &d.Shape), 1, 1)
+	measures := (&test{episodes: []task.Episode{e}, limit: []float64{1}, floors: []float64{2}}).take(blank(t, 2), 1, 1)
 	for _, m := range measures {
 		if !near(m.Value, want[m.Metric]) || len(measures) != len(want) {
 			t.Errorf("%s, one of %d measures, is %v and not %v", m.Metric, len(measures), m.Value, want[m.Metric])
@@ -44,20 +44,16 @@ func TestScoresStandApartAndHoldToTheFloor(t *testing.T) {
 }
 
 func TestAModelThatIgnoresItsContextGainsNothing(t *testing.T) {
-	measures := information(blank(t, new(task.Bare(1, 1))), gpTests(&Options{}, 3)[0].episodes)
+	measures := information(blank(t, 1), gpTests(&Options{}, 3)[0].episodes)
 	if len(measures) != 1 || !near(measures[0].Value, 0) {
 		t.Errorf("the measures are %v", measures)
 	}
 }
 
-func TestRowDivergence(t *testing.T) {
-	if same, apart := rowDivergence([]float32{0.25, 0.75, 0.25, 0.75}, 2), rowDivergence([]float32{1, 0, 0, 1}, 2); !near(same, 0) || !near(apart, math.Ln2) {
-		t.Errorf("equal rows give %v, and disjoint ones %v", same, apart)
-	}
-}
-
 func TestSeedsAddTheirSpreadToTheError(t *testing.T) {
-	if e := overSeeds([]score.Estimate{{Value: 1, StdErr: 3}, {Value: 9, StdErr: 3}}); !near(e.Value, 5) || !near(e.StdErr, 5) {
+	runs := make([]entry, 2)
+	runs[0].Estimate, runs[1].Estimate = score.Estimate{Value: 1, StdErr: 3}, score.Estimate{Value: 9, StdErr: 3}
+	if e := overSeeds(runs); !near(e.Value, 5) || !near(e.StdErr, 5) {
 		t.Errorf("got %v", e)
 	}
 }

@@ -2,7 +2,6 @@ package report
 
 import (
 	"image/color"
-	"math"
 	"slices"
 
 	"gonum.org/v1/plot"
@@ -14,51 +13,59 @@ import (
 	"github.com/heed-np/heed/table"
 )
 
-// quantile returns, for the listed targets, their position and a quantile of their prediction.
-func (s *scene) quantile(xs []float64, rows []int, output int, level float64) plotter.XYs {
-	xys := make(plotter.XYs, len(rows))
-	for i, row := range rows {
-		xys[i] = plotter.XY{X: xs[row], Y: s.predictions[row].Output(output).Quantile(level)}
+// A Sketch is one output of a task along one input, as plain numbers. NaN is missing.
+type Sketch struct {
+	Title         string
+	Input, Output heed.Column
+	// X and Y are the targets and their readings, if any. SeenX and SeenY are the context.
+	X, Y, SeenX, SeenY []float64
+	// Quantile returns a quantile of one target's prediction.
+	Quantile func(row int, level float64) float64
+}
+
+// trace returns a point for each target that has a position, from left to right.
+func (s *Sketch) trace(y func(row int) float64) (xys plotter.XYs) {
+	for _, row := range rising(s.X) {
+		xys = append(xys, plotter.XY{X: s.X[row], Y: y(row)})
 	}
 	return xys
 }
 
-func (s *scene) bands(x heed.Column, output int, curves [][]float64, limit *float64) *panel {
-	y, xs := s.columns.Y[output], values(s.At, x)
-	p, rows := newPanel(s.title, axisOf(x), axisOf(y)), rising(xs)
+func (s *Sketch) quantiles(level float64) plotter.XYs {
+	return s.trace(func(row int) float64 { return s.Quantile(row, level) })
+}
+
+// AddBands adds a panel of the median and intervals, with any drawn curves and any limit on y.
+func (f *Figure) AddBands(s *Sketch, curves []func(row int) float64, limit *float64) {
+	p, median := f.newPanel(s.Title, axisOf(s.Input), axisOf(s.Output)), s.quantiles(0.5)
 	// Labels, lone rows and rows that share a position do not make a curve.
-	joined := x.Kind != table.Label && len(rows) > 1 && len(distinct(xs)) == len(rows)
+	joined := s.Input.Kind != table.Label && len(median) > 1 && len(distinct(s.X)) == len(median)
 	for _, b := range []struct {
 		meaning        string
 		level, opacity float64
 	}{{"90% interval", 0.9, 0.18}, {"50% interval", 0.5, 0.3}} {
-		low, high := s.quantile(xs, rows, output, 0.5-b.level/2), s.quantile(xs, rows, output, 0.5+b.level/2)
+		low, high := s.quantiles(0.5-b.level/2), s.quantiles(0.5+b.level/2)
 		p.add(&intervals{low: low, high: high, color: faded(blue, b.opacity), joined: joined, width: 7}, b.meaning)
 	}
 	for _, curve := range curves {
-		xys := make(plotter.XYs, len(rows))
-		for i, row := range rows {
-			xys[i] = plotter.XY{X: xs[row], Y: curve[row*len(s.columns.Y)+output]}
-		}
-		p.add(line(xys, faded(ink, 0.35), 0.5), "drawn curve")
+		p.add(line(s.trace(curve), faded(ink, 0.35), 0.5), "drawn curve")
 	}
-	if median := s.quantile(xs, rows, output, 0.5); joined {
+	if joined {
 		p.add(line(median, blue, 1.6), "median")
 	} else {
 		p.add(dots(median, blue, draw.BoxGlyph{}), "median")
 	}
-	if unseen := pairs(xs, values(s.At, y)); len(unseen) > 0 {
+	if unseen := pairs(s.X, s.Y); len(unseen) > 0 {
 		p.add(dots(unseen, ink, draw.RingGlyph{}), "not shown to the model")
 	}
-	p.observations(s.observed(x, y))
-	if pad(&p.X); x.Kind == table.Label {
+	p.observations(s.SeenX, s.SeenY)
+	if pad(&p.X); s.Input.Kind == table.Label {
 		p.X.Min, p.X.Max = p.X.Min-0.5, p.X.Max+0.5
 	}
 	if limit != nil {
 		p.add(line(plotter.XYs{{X: p.X.Min, Y: *limit}, {X: p.X.Max, Y: *limit}}, ink, 1, 4, 3), "limit")
 	}
 	pad(&p.Y)
-	return p
 }
 
 func (p *panel) observations(xs, ys []float64) {
@@ -72,20 +79,17 @@ func (p *panel) observations(xs, ys []float64) {
 	p.add(dots(seen, orange, draw.CircleGlyph{}), "observed")
 }
 
-// fit sets each target's median and 90% interval against its reading.
-func (s *scene) fit(output int) *panel {
-	y := s.columns.Y[output]
-	p, ys := newPanel(s.title, axis{name: "measured " + y.Name}, axis{name: "predicted " + y.Name}), values(s.At, y)
-	rows := rising(ys)
-	if len(rows) == 0 {
-		return p
+// addFit adds a panel of each target's median and 90% interval against its reading, which is its X.
+func (f *Figure) addFit(s *Sketch) {
+	p, median := f.newPanel(s.Title, axis{name: "measured " + s.Output.Name}, axis{name: "predicted " + s.Output.Name}), s.quantiles(0.5)
+	if len(median) == 0 {
+		return
 	}
-	p.add(&intervals{low: s.quantile(ys, rows, output, 0.05), high: s.quantile(ys, rows, output, 0.95), color: faded(blue, 0.2), width: 1.5}, "90% interval")
-	p.add(dots(s.quantile(ys, rows, output, 0.5), blue, draw.CircleGlyph{}), "median")
+	p.add(&intervals{low: s.quantiles(0.05), high: s.quantiles(0.95), color: faded(blue, 0.2), width: 1.5}, "90% interval")
+	p.add(dots(median, blue, draw.CircleGlyph{}), "median")
 	p.add(line(plotter.XYs{{X: p.X.Min, Y: p.X.Min}, {X: p.X.Max, Y: p.X.Max}}, ink, 1, 4, 3), "exact")
 	pad(&p.X)
 	pad(&p.Y)
-	return p
 }
 
 // intervals draws from each low point to its high one: as one band if they are joined, or else as bars.
@@ -98,14 +102,11 @@ type intervals struct {
 
 func (b *intervals) Plot(c draw.Canvas, p *plot.Plot) {
 	toX, toY := p.Transforms(&c)
-	place := func(xys plotter.XYs) []vg.Point {
-		points := make([]vg.Point, len(xys))
-		for i, xy := range xys {
-			points[i] = vg.Point{X: toX(xy.X), Y: toY(xy.Y)}
-		}
-		return points
+	var low, high []vg.Point
+	for i := range b.low {
+		low = append(low, vg.Point{X: toX(b.low[i].X), Y: toY(b.low[i].Y)})
+		high = append(high, vg.Point{X: toX(b.high[i].X), Y: toY(b.high[i].Y)})
 	}
-	low, high := place(b.low), place(b.high)
 	if b.joined {
 		slices.Reverse(high)
 		c.FillPolygon(b.color, append(low, high...))
@@ -117,9 +118,7 @@ func (b *intervals) Plot(c draw.Canvas, p *plot.Plot) {
 }
 
 func (b *intervals) DataRange() (xmin, xmax, ymin, ymax float64) {
-	xmin, xmax, ymin, ymax = plotter.XYRange(b.low)
-	left, right, _, top := plotter.XYRange(b.high)
-	return math.Min(xmin, left), math.Max(xmax, right), ymin, math.Max(ymax, top)
+	return plotter.XYRange(slices.Concat(b.low, b.high))
 }
 
 func (b *intervals) Thumbnail(c *draw.Canvas) { fill(c, c.Rectangle, b.color) }

@@ -31,13 +31,15 @@ type panel struct {
 	*plot.Plot
 	// scale, if set, is a colour bar to its right.
 	scale *plot.Plot
-	key   []keyed
+	key   []keyEntry
 }
 
-// keyed is a mark and its meaning.
-type keyed struct {
+// A keyEntry is a mark and its meaning. layKey sets its place.
+type keyEntry struct {
 	mark    plot.Thumbnailer
 	meaning string
+	x       vg.Length
+	row     int
 }
 
 // A panel is about as wide as a phone, so its text can be read on one.
@@ -75,6 +77,11 @@ func fitted(s string, most int) string {
 	}, s), most, "…")
 }
 
+// titled puts a task's title, if it has one, before some text.
+func titled(title string, most int, text string) string {
+	return strings.TrimPrefix(fitted(title, most)+": "+text, ": ")
+}
+
 func newPlot() *plot.Plot {
 	p := plot.New()
 	p.BackgroundColor = nil
@@ -86,15 +93,17 @@ func newPlot() *plot.Plot {
 	return p
 }
 
-func newPanel(title string, across, up axis) *panel {
-	p := newPlot()
+// newPanel adds an empty panel.
+func (f *Figure) newPanel(title string, across, up axis) *panel {
+	p := &panel{Plot: newPlot()}
 	p.Title.Text, p.X.Label.Text, p.Y.Label.Text = fitted(title, 44), fitted(across.name, 44), fitted(up.name, 32)
 	across.horizontal = true
 	p.X.Tick.Marker, p.Y.Tick.Marker = across, up
 	grid := plotter.NewGrid()
 	grid.Vertical.Color, grid.Horizontal.Color = rule, rule
 	p.Add(grid)
-	return &panel{Plot: p}
+	f.panels = append(f.panels, p)
+	return p
 }
 
 // add draws a mark, and lists it in the key if it has a meaning.
@@ -103,7 +112,7 @@ func (p *panel) add(mark interface {
 	plot.Thumbnailer
 }, meaning string) {
 	if p.Add(mark); meaning != "" {
-		p.key = append(p.key, keyed{mark, meaning})
+		p.key = append(p.key, keyEntry{mark: mark, meaning: meaning})
 	}
 }
 
@@ -155,8 +164,7 @@ func (f *Figure) Encode(format Format) ([]byte, error) {
 		canvas = vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(dpi))}
 	}
 	all := draw.New(canvas)
-	all.SetColor(color.White)
-	all.Fill(all.Path())
+	fill(&all, all.Rectangle, color.White)
 	for i, p := range f.panels {
 		corner := vg.Point{X: panelWidth * vg.Length(i%columns), Y: height - panelHeight*vg.Length(i/columns+1)}
 		p.draw(draw.Crop(region(all, corner, panelWidth, panelHeight), margin, -margin, margin/2, -margin))
@@ -164,7 +172,7 @@ func (f *Figure) Encode(format Format) ([]byte, error) {
 	for _, k := range key {
 		y := keyHeight*vg.Length(keyRows-1-k.row) + margin
 		k.mark.Thumbnail(new(region(all, vg.Point{X: k.x, Y: y}, markWidth, 9)))
-		all.FillText(keyStyle(), vg.Point{X: k.x + markWidth + 4, Y: y - 1}, k.meaning)
+		all.FillText(keyStyle, vg.Point{X: k.x + markWidth + 4, Y: y - 1}, k.meaning)
 	}
 
 	var b bytes.Buffer
@@ -196,29 +204,22 @@ func (p *panel) draw(c draw.Canvas) {
 
 const markWidth vg.Length = 16
 
-func keyStyle() draw.TextStyle {
-	return draw.TextStyle{Color: ink, Font: sans(10), Handler: plot.DefaultTextHandler}
-}
+var keyStyle = draw.TextStyle{Color: ink, Font: sans(10), Handler: plot.DefaultTextHandler}
 
-type placed struct {
-	keyed
-	x   vg.Length
-	row int
-}
-
-// layKey sets out each meaning of the panels' marks once, as words are on a page.
-func (f *Figure) layKey(width vg.Length) (key []placed, rows int) {
+// layKey lists each meaning of the panels' marks once, from left to right, and wraps at the width.
+func (f *Figure) layKey(width vg.Length) (key []keyEntry, rows int) {
 	listed, x := map[string]bool{}, width
 	for _, p := range f.panels {
 		for _, k := range p.key {
 			if listed[k.meaning] {
 				continue
 			}
-			needs := markWidth + keyStyle().Width(k.meaning) + 2*margin
+			needs := markWidth + keyStyle.Width(k.meaning) + 2*margin
 			if x+needs > width {
 				x, rows = 2*margin, rows+1
 			}
-			key, listed[k.meaning], x = append(key, placed{k, x, rows - 1}), true, x+needs
+			k.x, k.row = x, rows-1
+			key, listed[k.meaning], x = append(key, k), true, x+needs
 		}
 	}
 	return key, rows

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/plot"
@@ -18,45 +17,33 @@ import (
 	"github.com/heed-np/heed/table"
 )
 
-// maps returns a panel of the mean and one of the deviation.
-func (s *scene) maps(across, up heed.Column, output int) (panels []*panel) {
+// addMaps adds a panel of the mean and one of the deviation.
+func (f *Figure) addMaps(s *scene, across, up heed.Column, output int) {
 	means, deviations := make([]float64, len(s.predictions)), make([]float64, len(s.predictions))
 	for row, p := range s.predictions {
 		means[row], deviations[row] = p.Output(output).Mean(), p.Output(output).StdDev()
 	}
 	for i, v := range [][]float64{means, deviations} {
 		title := []string{"mean of ", "deviation of "}[i] + fitted(s.columns.Y[output].Name, 16)
-		p := newPanel(strings.TrimPrefix(fitted(s.title, 20)+": "+title, ": "), axisOf(across), axisOf(up))
+		p := f.newPanel(titled(s.title, 20, title), axisOf(across), axisOf(up))
 		p.shade(values(s.At, across), values(s.At, up), v)
 		p.observations(values(s.Seen, across), values(s.Seen, up))
-		panels = append(panels, p)
 	}
-	return panels
 }
 
-// attention has a row of cells for each observation, in the order of x.
-func (s *scene) attention(x heed.Column) (*panel, error) {
-	weights, err := s.posterior.Attention(s.At)
-	if err != nil {
-		return nil, err
-	}
-	at, seen := values(s.At, x), values(s.Seen, x)
-	up := axis{name: "observation at " + x.Name}
-	var xs, ys, v []float64
-	for i, row := range rising(seen) {
-		up.labels = append(up.labels, spell(x, seen[row]))
-		for target := range weights {
-			xs, ys, v = append(xs, at[target]), append(ys, float64(i)), append(v, weights[target][row])
+// AddAttention adds a panel of the weight that each target gives to each observation. It has a row of
+// cells for each observation, in the order of x.
+func (f *Figure) AddAttention(s *Sketch, weight func(target, seen int) float64) {
+	across, up := axisOf(s.Input), axis{name: "observation at " + s.Input.Name}
+	across.name = "target at " + s.Input.Name
+	var xs, ranks, weights []float64
+	for rank, seen := range rising(s.SeenX) {
+		up.labels = append(up.labels, spell(s.Input, s.SeenX[seen]))
+		for target, x := range s.X {
+			xs, ranks, weights = append(xs, x), append(ranks, float64(rank)), append(weights, weight(target, seen))
 		}
 	}
-	if len(v) == 0 {
-		return nil, s.Seen.Errorf(0, "the task has no known value of %s to plot along; choose another input with --x", x.Name)
-	}
-	across := axisOf(x)
-	across.name = "target at " + x.Name
-	p := newPanel(strings.TrimPrefix(fitted(s.title, 24)+": attention weights", ": "), across, up)
-	p.shade(xs, ys, v)
-	return p, nil
+	f.newPanel(s.Title, across, up).shade(xs, ranks, weights)
 }
 
 func spell(c heed.Column, v float64) string {

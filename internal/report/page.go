@@ -33,7 +33,7 @@ type Table struct {
 // A page shows so many tasks, and at most so many targets of each.
 const exampleTasks, exampleRows = 6, 300
 
-// Split parts the first few tasks of q.At into a context of a usual size and the rest.
+// Split divides the first few tasks of q.At into a context of a usual size and the rest.
 // The context comes first if the model forecasts, and is otherwise drawn at random.
 func (q Query) Split(size heed.Range, seed uint64) (Query, error) {
 	d, data := q.Model.Describe(), q.At
@@ -43,7 +43,7 @@ func (q Query) Split(size heed.Range, seed uint64) (Query, error) {
 		return Query{}, err
 	}
 	var order []float64
-	if i := slices.IndexFunc(d.X, func(x heed.Column) bool { return x.Name == d.Order }); i >= 0 && d.Forecast {
+	if i := place(d.X, d.Order); i >= 0 && d.Forecast {
 		order = values(data, d.X[i])
 	}
 	rng := rand.New(rand.NewPCG(seed, 0))
@@ -73,19 +73,18 @@ type picture struct {
 
 // Write writes the page as one HTML file, which refers to no other.
 func (p *Page) Write(ctx context.Context, w io.Writer) error {
-	examples, err := p.examples(ctx)
-	if err != nil {
+	var examples, calibration, byContext, rivals Figure
+	if err := examples.addExamples(ctx, p.Examples); err != nil {
 		return err
 	}
-	panels := map[string][]*panel{"examples": examples}
 	for output := range p.Evaluations[0].Outputs {
-		panels["calibration"] = append(panels["calibration"], calibration(p.Evaluations, output))
-		panels["context"] = append(panels["context"], byContext(p.Evaluations, output))
-		panels["rivals"] = append(panels["rivals"], rivals(p.Evaluations, output)...)
+		calibration.addCalibration(p.Evaluations, output)
+		byContext.addByContext(p.Evaluations, output)
+		rivals.addRivals(p.Evaluations, output)
 	}
 	pictures := map[string][]picture{}
-	for section, own := range panels {
-		for _, one := range own {
+	for section, f := range map[string]Figure{"examples": examples, "calibration": calibration, "context": byContext, "rivals": rivals} {
+		for _, one := range f.panels {
 			svg, err := (&Figure{panels: []*panel{one}}).Encode(SVG)
 			if err != nil {
 				return err
@@ -94,44 +93,29 @@ func (p *Page) Write(ctx context.Context, w io.Writer) error {
 			pictures[section] = append(pictures[section], picture{source, one.Title.Text + ": " + one.Y.Label.Text + " by " + one.X.Label.Text})
 		}
 	}
-	t, err := template.New("page").Parse(pageTemplate)
-	if err != nil {
-		return err
-	}
-	return t.Execute(w, struct {
+	return template.Must(template.New("page").Parse(pageTemplate)).Execute(w, struct {
 		*Page
 		Pictures map[string][]picture
 	}{p, pictures})
 }
 
-// examples draws bands where one input leads, and otherwise predictions against readings.
-func (p *Page) examples(ctx context.Context) (panels []*panel, err error) {
-	columns, o := p.Examples.Model.Describe().Columns, Options{}
-	outputs, err := o.check(columns)
+// addExamples draws bands where one input leads, and otherwise predictions against readings.
+func (f *Figure) addExamples(ctx context.Context, q Query) error {
+	l, err := q.layOut(Options{}, exampleTasks)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	scenes, _, err := p.Examples.scenes(nil, max(exampleTasks/len(outputs), 1))
-	if err != nil {
-		return nil, err
-	}
-	along, err := o.settle(scenes)
-	if err != nil {
-		return nil, err
-	}
-	for _, s := range scenes {
+	for _, s := range l.scenes {
 		if s.At.Len() > exampleRows {
 			s.At = s.At.Select(rand.New(rand.NewPCG(0, 0)).Perm(s.At.Len())[:exampleRows])
 		}
-		own, axes := o, along
-		if o.Kind != Bands || len(distinct(values(s.At, along[0]))) == 0 {
-			own.Kind, axes = Fit, nil
+		own := l
+		if l.Kind != Bands || checkKnown(s.At, l.along[0]) != nil {
+			own.Kind, own.along = Fit, nil
 		}
-		more, err := s.panels(ctx, axes, outputs, &own)
-		if err != nil {
-			return nil, err
+		if err := f.addScene(ctx, s, own); err != nil {
+			return err
 		}
-		panels = append(panels, more...)
 	}
-	return panels, nil
+	return nil
 }

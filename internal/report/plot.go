@@ -52,42 +52,55 @@ func usagef(format string, args ...any) error {
 
 // Plot draws a panel for each task and output. It returns notes on the predictions, and on tasks left out.
 func Plot(ctx context.Context, q Query, o Options) (f *Figure, notes []string, err error) {
-	columns := q.Model.Describe().Columns
-	outputs, err := o.check(columns)
-	if err != nil {
-		return nil, nil, err
-	}
 	most := DefaultPanels
 	if len(o.Tasks) > 0 {
 		most = MaxPanels
 	}
-	scenes, all, err := q.scenes(o.Tasks, max(most/len(outputs), 1))
+	l, err := q.layOut(o, most)
 	if err != nil {
 		return nil, nil, err
 	}
-	along, err := o.settle(scenes)
-	if err != nil {
-		return nil, nil, err
+	if f = (&Figure{paired: l.Kind == Map}); f.paired {
+		l.scenes = l.scenes[:min(len(l.scenes), max(most/2/len(l.outputs), 1))]
 	}
-	if f = (&Figure{paired: o.Kind == Map}); f.paired {
-		scenes = scenes[:min(len(scenes), max(most/2/len(outputs), 1))]
+	if len(l.scenes) < l.tasks {
+		notes = append(notes, fmt.Sprintf("only the first %d of %d tasks are shown; choose with --task", len(l.scenes), l.tasks))
 	}
-	if len(scenes) < all {
-		notes = append(notes, fmt.Sprintf("only the first %d of %d tasks are shown; choose with --task", len(scenes), all))
-	}
-	for _, s := range scenes {
-		panels, err := s.panels(ctx, along, outputs, &o)
-		if err != nil {
+	for _, s := range l.scenes {
+		if err := f.addScene(ctx, s, l); err != nil {
 			return nil, nil, err
 		}
-		f.panels = append(f.panels, panels...)
 		for _, w := range s.predictions.Warnings() {
 			if q.At != nil || w.Kind != heed.RarelyReached { // a grid of our own reaches the end of training
-				notes = append(notes, strings.TrimPrefix(fitted(s.title, 60)+": "+w.Message, ": "))
+				notes = append(notes, titled(s.title, 60, w.Message))
 			}
 		}
 	}
 	return f, notes, nil
+}
+
+// A layout is options with every choice made.
+type layout struct {
+	Options
+	// scenes are the first of so many tasks.
+	scenes []*scene
+	tasks  int
+	// along lists the inputs on the axes, and outputs the places of the outputs to show.
+	along   []heed.Column
+	outputs []int
+}
+
+// layOut chooses what to show in about so many panels.
+func (q Query) layOut(o Options, panels int) (l layout, err error) {
+	l.Options = o
+	if l.outputs, err = l.check(q.Model.Describe().Columns); err != nil {
+		return l, err
+	}
+	if l.scenes, l.tasks, err = q.scenes(o.Tasks, max(panels/len(l.outputs), 1)); err != nil {
+		return l, err
+	}
+	l.along, err = l.chooseAxes(l.scenes)
+	return l, err
 }
 
 // check returns the places of the outputs to show.
@@ -106,6 +119,11 @@ func (o *Options) check(c heed.Columns) (outputs []int, err error) {
 	return outputs, nil
 }
 
+// place returns the index of the column of a name, or -1.
+func place(columns []heed.Column, name string) int {
+	return slices.IndexFunc(columns, func(c heed.Column) bool { return c.Name == name })
+}
+
 func find(role string, columns []heed.Column, wanted []string) (places []int, err error) {
 	names := make([]string, len(columns))
 	for i, c := range columns {
@@ -121,8 +139,8 @@ func find(role string, columns []heed.Column, wanted []string) (places []int, er
 	return places, nil
 }
 
-// settle chooses the kind if none is given, and returns the inputs on its axes.
-func (o *Options) settle(scenes []*scene) (along []heed.Column, err error) {
+// chooseAxes chooses the kind if none is given, and returns the inputs on its axes.
+func (o *Options) chooseAxes(scenes []*scene) (along []heed.Column, err error) {
 	c := scenes[0].columns
 	named, err := find("x", c.X, o.X)
 	if err != nil {
@@ -149,7 +167,7 @@ func (o *Options) settle(scenes []*scene) (along []heed.Column, err error) {
 		return nil, usagef("a map needs two inputs, and the model has one")
 	}
 	for _, x := range c.X {
-		if !slices.ContainsFunc(along, func(a heed.Column) bool { return a.Name == x.Name }) {
+		if place(along, x.Name) < 0 {
 			along = append(along, x)
 		}
 	}
@@ -178,39 +196,52 @@ func varying(scenes []*scene) (inputs []heed.Column) {
 	return inputs
 }
 
-func (s *scene) panels(ctx context.Context, along []heed.Column, outputs []int, o *Options) (panels []*panel, err error) {
-	if s.At == nil {
-		if err := s.layTargets(along); err != nil {
-			return nil, err
+// addScene predicts a scene's targets, and adds its panels.
+func (f *Figure) addScene(ctx context.Context, s *scene, l layout) (err error) {
+	if err := s.predict(ctx, l.along); err != nil {
+		return err
+	}
+	if l.Kind == Attention {
+		return f.addSceneAttention(s, l.along[0])
+	}
+	var draws [][]float64
+	if l.Kind == Bands && l.Curves > 0 {
+		if draws, err = s.posterior.Sample(ctx, s.At, l.Curves, l.Seed); err != nil {
+			return err
 		}
 	}
-	if err := s.predict(ctx); err != nil {
-		return nil, err
-	}
-	for _, x := range along {
-		if len(distinct(values(s.At, x))) == 0 {
-			return nil, s.At.Errorf(0, "the task has no known value of %s to plot along; choose another input with --x", x.Name)
-		}
-	}
-	if o.Kind == Attention {
-		p, err := s.attention(along[0])
-		return []*panel{p}, err
-	}
-	var curves [][]float64
-	if o.Kind == Bands && o.Curves > 0 {
-		if curves, err = s.posterior.Sample(ctx, s.At, o.Curves, o.Seed); err != nil {
-			return nil, err
-		}
-	}
-	for _, output := range outputs {
-		switch o.Kind {
+	for _, output := range l.outputs {
+		sketch := &Sketch{Title: s.title, Output: s.columns.Y[output], Quantile: func(row int, level float64) float64 {
+			return s.predictions[row].Output(output).Quantile(level)
+		}}
+		switch l.Kind {
 		case Map:
-			panels = append(panels, s.maps(along[0], along[1], output)...)
+			f.addMaps(s, l.along[0], l.along[1], output)
 		case Fit:
-			panels = append(panels, s.fit(output))
+			sketch.X = values(s.At, sketch.Output)
+			f.addFit(sketch)
 		default:
-			panels = append(panels, s.bands(along[0], output, curves, o.Limit))
+			var curves []func(row int) float64
+			for _, draw := range draws {
+				curves = append(curves, func(row int) float64 { return draw[row*len(s.columns.Y)+output] })
+			}
+			sketch.Input, sketch.X, sketch.Y = l.along[0], values(s.At, l.along[0]), values(s.At, sketch.Output)
+			sketch.SeenX, sketch.SeenY = s.observed(sketch.Input), values(s.Seen, sketch.Output)
+			f.AddBands(sketch, curves, l.Limit)
 		}
 	}
-	return panels, nil
+	return nil
+}
+
+func (f *Figure) addSceneAttention(s *scene, x heed.Column) error {
+	weights, err := s.posterior.Attention(s.At)
+	if err != nil {
+		return err
+	}
+	if err := checkKnown(s.Seen, x); err != nil {
+		return err
+	}
+	sketch := &Sketch{Title: titled(s.title, 24, "attention weights"), Input: x, X: values(s.At, x), SeenX: values(s.Seen, x)}
+	f.AddAttention(sketch, func(target, seen int) float64 { return weights[target][seen] })
+	return nil
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -25,7 +26,7 @@ type Query struct {
 type scene struct {
 	Query
 	columns     heed.Columns
-	task, title string
+	title       string
 	posterior   *heed.Posterior
 	predictions heed.Predictions
 }
@@ -79,7 +80,7 @@ func (q Query) scenes(wanted []string, most int) (scenes []*scene, all int, err 
 	}
 	inSeen := match.NewIndex(seen.Keys)
 	for _, key := range keys[:min(len(keys), most)] {
-		s := &scene{Query: Query{Model: q.Model}, columns: columns, task: key}
+		s := &scene{Query: Query{Model: q.Model}, columns: columns}
 		if key != "" {
 			s.title = strings.Join(columns.Task, ", ") + " " + schema.TaskName(key)
 		}
@@ -116,8 +117,13 @@ func choose(keys, wanted []string) (chosen []string, err error) {
 // maxSceneRows is the most targets in one panel.
 const maxSceneRows = 100_000
 
-// predict conditions on the scene's context, and answers its targets.
-func (s *scene) predict(ctx context.Context) (err error) {
+// predict conditions on the scene's context, and answers its targets or else a grid along some inputs.
+func (s *scene) predict(ctx context.Context, along []heed.Column) (err error) {
+	if s.At == nil {
+		if s.At, err = s.grid(along); err != nil {
+			return err
+		}
+	}
 	if s.At.Len() > maxSceneRows {
 		return usagef("a task has %d rows to plot, and the limit is %d; take a longer step", s.At.Len(), maxSceneRows)
 	}
@@ -127,7 +133,19 @@ func (s *scene) predict(ctx context.Context) (err error) {
 	if s.predictions, err = s.posterior.Predict(s.At); err != nil {
 		return err
 	}
+	for _, x := range along {
+		if err := checkKnown(s.At, x); err != nil {
+			return err
+		}
+	}
 	return ctx.Err()
+}
+
+func checkKnown(t *table.Table, x heed.Column) error {
+	if len(distinct(values(t, x))) == 0 {
+		return t.Errorf(0, "the task has no known value of %s to plot along; choose another input with --x", x.Name)
+	}
+	return nil
 }
 
 func axisOf(c heed.Column) axis {
@@ -174,24 +192,19 @@ func distinct(v []float64) []float64 {
 }
 
 // rising returns the rows that have a value, in its order.
-func rising(v []float64) []int {
-	rows := make([]int, len(v))
-	sorted := slices.Clone(v)
-	for i, x := range sorted {
-		if math.IsNaN(x) {
-			sorted[i] = math.Inf(1)
+func rising(v []float64) (rows []int) {
+	for row, x := range v {
+		if !math.IsNaN(x) {
+			rows = append(rows, row)
 		}
 	}
-	floats.ArgsortStable(sorted, rows)
-	if end := slices.Index(sorted, math.Inf(1)); end >= 0 {
-		return rows[:end]
-	}
+	slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(v[a], v[b]) })
 	return rows
 }
 
-// layTargets gives a scene a grid along some inputs. The others are held as in the context's last
+// grid returns targets along some inputs. The others are held as in the context's last
 // row, or else in the middle of training.
-func (s *scene) layTargets(along []heed.Column) (err error) {
+func (s *scene) grid(along []heed.Column) (*table.Table, error) {
 	steps := []int{120, 40}[len(along)-1]
 	lists, rows := make([][]float64, len(along)), 1
 	for i, c := range along {
@@ -202,7 +215,7 @@ func (s *scene) layTargets(along []heed.Column) (err error) {
 	stride := 1
 	for _, c := range s.columns.X {
 		v := make([]float64, rows)
-		if i := slices.IndexFunc(along, func(a heed.Column) bool { return a.Name == c.Name }); i >= 0 {
+		if i := place(along, c.Name); i >= 0 {
 			for row := range v {
 				v[row] = lists[i][row/stride%len(lists[i])]
 			}
@@ -212,8 +225,7 @@ func (s *scene) layTargets(along []heed.Column) (err error) {
 		}
 		columns = append(columns, column(c, v))
 	}
-	s.At, err = table.New(columns...)
-	return err
+	return table.New(columns...)
 }
 
 func (s *scene) span(c heed.Column, steps int) []float64 {
@@ -252,7 +264,7 @@ func (s *scene) span(c heed.Column, steps int) []float64 {
 func (s *scene) held(c heed.Column) float64 {
 	v := values(s.Seen, c)
 	order := make([]float64, len(v))
-	if i := slices.IndexFunc(s.columns.X, func(x heed.Column) bool { return x.Name == s.columns.Order }); i >= 0 && len(v) > 0 {
+	if i := place(s.columns.X, s.columns.Order); i >= 0 && len(v) > 0 {
 		order = values(s.Seen, s.columns.X[i])
 	}
 	for _, row := range slices.Backward(rising(order)) {
@@ -266,21 +278,20 @@ func (s *scene) held(c heed.Column) float64 {
 	return (c.Min + c.Max) / 2
 }
 
-// observed returns the context's positions along an input, and its readings. Of a long series it
-// gives only the latest few windows, which would else be too small to see.
-func (s *scene) observed(x, y heed.Column) (xs, ys []float64) {
+// observed returns the context's positions along an input. Of a long series it keeps only the latest
+// few windows, which would otherwise be too small to see.
+func (s *scene) observed(x heed.Column) []float64 {
 	const windows = 2
-	xs, ys = values(s.Seen, x), values(s.Seen, y)
+	xs := values(s.Seen, x)
 	if seen, most := distinct(xs), windows*s.columns.Window; x.Name == s.columns.Order && most > 0 && len(seen) > most {
 		start := min(seen[len(seen)-most], distinct(values(s.At, x))[0])
-		xs = slices.Clone(xs)
 		for row := range xs {
 			if xs[row] < start {
 				xs[row] = math.NaN()
 			}
 		}
 	}
-	return xs, ys
+	return xs
 }
 
 // column undoes values.

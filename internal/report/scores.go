@@ -10,68 +10,49 @@ import (
 	"github.com/heed-np/heed"
 )
 
-// A series is estimates at positions.
-type series struct {
-	name      string
-	xs        []float64
-	estimates []heed.Estimate
-}
-
-func (s *series) add(x float64, e heed.Estimate) {
-	s.xs, s.estimates = append(s.xs, x), append(s.estimates, e)
-}
-
-// offset returns the estimates moved by so many standard errors.
-func (s *series) offset(errors float64) (xys plotter.XYs) {
-	for i, e := range s.estimates {
-		xys = append(xys, plotter.XY{X: s.xs[i], Y: e.Value + errors*e.StdErr})
+// addSeries draws the n-th line of a panel through so many estimates, with bars of one standard error.
+func (p *panel) addSeries(n int, name string, points int, point func(i int) (x float64, y heed.Estimate)) {
+	var low, middle, high plotter.XYs
+	for i := range points {
+		x, y := point(i)
+		middle = append(middle, plotter.XY{X: x, Y: y.Value})
+		low, high = append(low, plotter.XY{X: x, Y: y.Value - y.StdErr}), append(high, plotter.XY{X: x, Y: y.Value + y.StdErr})
 	}
-	return xys
-}
-
-// addSeries draws the n-th line of a panel, with bars of one standard error.
-func (p *panel) addSeries(n int, s *series) {
 	shade := palette[n%len(palette)]
-	p.Add(&intervals{low: s.offset(-1), high: s.offset(1), color: faded(shade, 0.5), width: 1.5}, dots(s.offset(0), shade, draw.CircleGlyph{}))
-	p.add(line(s.offset(0), shade, 1.4, slices.Repeat([]vg.Length{3}, 2*(n/len(palette)))...), s.name)
+	p.Add(&intervals{low: low, high: high, color: faded(shade, 0.5), width: 1.5}, dots(middle, shade, draw.CircleGlyph{}))
+	p.add(line(middle, shade, 1.4, slices.Repeat([]vg.Length{3}, 2*(n/len(palette)))...), name)
 }
 
-// calibration sets how often each model's intervals held the reading against how often they should.
-func calibration(evaluations []*heed.Evaluation, output int) *panel {
-	p := newPanel(evaluations[0].Outputs[output].Column, axis{name: "stated interval", suffix: "%"}, axis{name: "readings inside it", suffix: "%"})
+// addCalibration sets how often each model's intervals held the reading against how often they should.
+func (f *Figure) addCalibration(evaluations []*heed.Evaluation, output int) {
+	p := f.newPanel(evaluations[0].Outputs[output].Column, axis{name: "stated interval", suffix: "%"}, axis{name: "readings inside it", suffix: "%"})
 	p.add(line(plotter.XYs{{}, {X: 100, Y: 100}}, ink, 1, 4, 3), "ideal")
 	for n, e := range evaluations {
-		s := &series{name: e.Model}
-		for _, c := range e.Outputs[output].Curve {
-			s.add(100*c.Nominal, heed.Estimate{Value: 100 * c.Observed.Value, StdErr: 100 * c.Observed.StdErr})
-		}
-		p.addSeries(n, s)
+		curve := e.Outputs[output].Curve
+		p.addSeries(n, e.Model, len(curve), func(i int) (float64, heed.Estimate) {
+			return 100 * curve[i].Nominal, heed.Estimate{Value: 100 * curve[i].Observed.Value, StdErr: 100 * curve[i].Observed.StdErr}
+		})
 	}
-	return p
 }
 
-// byContext shows each model's error by the size of the context. All were scored on the same splits.
-func byContext(evaluations []*heed.Evaluation, output int) *panel {
+// addByContext shows each model's error by the size of the context. All were scored on the same splits.
+func (f *Figure) addByContext(evaluations []*heed.Evaluation, output int) {
 	first, across := evaluations[0].Outputs[output], axis{name: "context rows"}
 	for _, b := range first.ByContext {
 		across.labels = append(across.labels, b.Label())
 	}
-	p := newPanel(first.Column, across, axis{name: "error (CRPS)"})
+	p := f.newPanel(first.Column, across, axis{name: "error (CRPS)"})
 	for n, e := range evaluations {
-		s := &series{name: e.Model}
-		for i, b := range e.Outputs[output].ByContext {
-			s.add(float64(i), b.CRPS)
-		}
-		p.addSeries(n, s)
+		buckets := e.Outputs[output].ByContext
+		p.addSeries(n, e.Model, len(buckets), func(i int) (float64, heed.Estimate) { return float64(i), buckets[i].CRPS })
 	}
 	p.X.Min, p.X.Max, p.Y.Min = p.X.Min-0.4, p.X.Max+0.4, 0
 	p.Y.Max *= 1.05
-	return p
 }
 
-// rivals has a bar for each model's error, and for that of the best rule of thumb. It returns a panel
+// addRivals draws a bar for each model's error, and for that of the best baseline. It adds a panel
 // for filling in and one for forecasting, if they were tried.
-func rivals(evaluations []*heed.Evaluation, output int) (panels []*panel) {
+func (f *Figure) addRivals(evaluations []*heed.Evaluation, output int) {
 	for _, job := range []struct {
 		name   string
 		scores func(heed.OutputScores) (*heed.Scores, *heed.Rule)
@@ -90,7 +71,7 @@ func rivals(evaluations []*heed.Evaluation, output int) (panels []*panel) {
 				up.labels, errors = append(up.labels, e.Model), append(errors, scores.RMSE)
 			}
 		}
-		p := newPanel(job.name+first.Column, axis{name: "typical error (RMSE)"}, up)
+		p := f.newPanel(job.name+first.Column, axis{name: "typical error (RMSE)"}, up)
 		for i, e := range errors {
 			bar := func(from, to float64) *intervals {
 				return &intervals{low: plotter.XYs{{X: from, Y: float64(i)}}, high: plotter.XYs{{X: to, Y: float64(i)}}, color: ink, width: 1.5}
@@ -103,7 +84,5 @@ func rivals(evaluations []*heed.Evaluation, output int) (panels []*panel) {
 			p.Add(bar(max(e.Value-e.StdErr, 0), e.Value+e.StdErr))
 		}
 		p.X.Max, p.Y.Min, p.Y.Max = p.X.Max*1.05, -0.6, float64(len(errors))-0.4
-		panels = append(panels, p)
 	}
-	return panels
 }
