@@ -110,7 +110,9 @@ class Torch:
             tensor = torch.from_numpy(weight)
             if name.endswith((".bias", ".gain")):
                 tensor = tensor[0]
-            state[name.replace(".gain", ".weight")] = tensor.T if name.endswith(".weight") else tensor
+            # Model files store the hyperparameters under the name "dials".
+            key = name.replace(".gain", ".weight").replace("dials", "hyperparameters")
+            state[key] = tensor.T if name.endswith(".weight") else tensor
         twin.load_state_dict(state)
         return twin.loss(*self.tensors(episodes)).item()
 

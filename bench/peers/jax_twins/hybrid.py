@@ -82,15 +82,16 @@ def factorise(
     """
     inputs = sites.x.shape[-1]
     start = np.log([([0.5, 0.2, 0.2, 0.5, 0.5] + [inputs**-0.5] * (inputs + LEARNT_PLACES)) * len(kernels)])
-    dials = jnp.exp(change + s.weight(f"{name}.dials", start)).reshape(len(change), len(kernels), 1, -1)
-    amplitude, noise, rough, weight, level = jnp.split(dials[..., :5], 5, -1)
+    hyperparameters = jnp.exp(change + s.weight(f"{name}.dials", start))
+    hyperparameters = hyperparameters.reshape(len(change), len(kernels), 1, -1)
+    amplitude, noise, rough, weight, level = jnp.split(hyperparameters[..., :5], 5, -1)
     amplitude *= jnp.exp(bounded(sites.amplitude, 5))[:, None]
     noise = (noise * jnp.exp(bounded(sites.noise, 7))[:, None]) ** 2 + SIGMA_FLOOR**2
     features = jnp.concat(
         [jnp.broadcast_to(level, amplitude.shape), weight * sites.features[:, None]], axis=-1
     )
 
-    distances = jnp.unstack(squared_distances(sites.place[:, None] * dials[..., 5:], shown), axis=1)
+    distances = jnp.unstack(squared_distances(sites.place[:, None] * hyperparameters[..., 5:], shown), axis=1)
     k = jnp.stack([kernel(q) for kernel, q in zip(kernels, distances, strict=True)], 1)
     short = jnp.exp(s.weight(f"{name}.rough", np.full((1, inputs), math.log(5 / math.sqrt(inputs)))))
     k += rough * exponential(squared_distances(sites.x * short, shown))[:, None]

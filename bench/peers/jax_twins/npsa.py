@@ -23,7 +23,7 @@ def latent(s: Scope, context: Array, everything: Array) -> tuple[Array, Array]:
     return s.normal(mean, sd), (0.5 * (ratio**2 + shift**2 - 1) - jnp.log(ratio)).sum()
 
 
-def surprise(s: Scope, hidden: Array, y: Array) -> Array:
+def nll(s: Scope, hidden: Array, y: Array) -> Array:
     """Return minus the log likelihood, summed, from the decoder's first layer."""
     for i, width in enumerate((s.width, s.width, 2 * y.shape[-1]), 1):
         hidden = s.linear(f"decoder.{i}", nn.relu(hidden), width)
@@ -44,9 +44,7 @@ def published(s: Scope, context_x: Array, context_y: Array, x: Array, y: Array) 
 
     z, latent_kl = latent(s, s.mlp("latent", context, d, d, d), s.mlp("latent", pairs, d, d, d))
     hidden = s.linear("decoder.0", jnp.concat([jnp.broadcast_to(z, r.shape), r, x], axis=-1), d)
-    return (surprise(s, hidden, y) + latent_kl) / len(x) + attention_kl(
-        p, s.mlp("prior", keys, 10, 1)[..., 0]
-    )
+    return (nll(s, hidden, y) + latent_kl) / len(x) + attention_kl(p, s.mlp("prior", keys, 10, 1)[..., 0])
 
 
 def folded(s: Scope, context_x: Array, context_y: Array, x: Array, y: Array) -> Array:
@@ -78,4 +76,4 @@ def folded(s: Scope, context_x: Array, context_y: Array, x: Array, y: Array) -> 
     z, latent_kl = latent(s, encoded[:, :shown], encoded)
     weight, bias = s.layer("decoder.0", 2 * d + inputs, d)
     hidden = jnp.concat([r, x], axis=-1) @ weight[d:] + (z @ weight[:d] + bias)
-    return (surprise(s, hidden, y) + latent_kl) / tasks + kl
+    return (nll(s, hidden, y) + latent_kl) / tasks + kl

@@ -104,19 +104,21 @@ class Regression(nn.Module):
     def __init__(self, inputs: int, kernels: Sequence[Callable[[Tensor], Tensor]]) -> None:
         super().__init__()
         start = [0.5, 0.2, 0.2, 0.5, 0.5] + [inputs**-0.5] * (inputs + LEARNT_PLACES)
-        self.dials = nn.Parameter(torch.tensor([start * len(kernels)]).log())
+        self.hyperparameters = nn.Parameter(torch.tensor([start * len(kernels)]).log())
         self.rough = nn.Parameter(torch.full((1, inputs), math.log(5 / math.sqrt(inputs))))
         self.kernels = kernels
 
-    def factorise(self, log_dials: Tensor, sites: Sites, shown: int) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    def factorise(
+        self, log_hyperparameters: Tensor, sites: Sites, shown: int
+    ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """Return the context's Cholesky factor, and the targets' covariance with it, variance and noise."""
-        dials = log_dials.exp().view(len(log_dials), len(self.kernels), 1, -1)
-        amplitude, noise, rough, weight, level = dials[..., :5].split(1, -1)
+        hyperparameters = log_hyperparameters.exp().view(len(log_hyperparameters), len(self.kernels), 1, -1)
+        amplitude, noise, rough, weight, level = hyperparameters[..., :5].split(1, -1)
         amplitude = amplitude * bounded(sites.factors[:, None, :, :1], 5).exp()
         noise = (noise * bounded(sites.factors[:, None, :, 1:], 7).exp()).square() + SIGMA_FLOOR**2
         features = torch.cat([level.expand_as(amplitude), weight * sites.features[:, None]], -1)
 
-        distances = squared_distances(sites.place[:, None] * dials[..., 5:], shown).unbind(1)
+        distances = squared_distances(sites.place[:, None] * hyperparameters[..., 5:], shown).unbind(1)
         k = torch.stack([kernel(q) for kernel, q in zip(self.kernels, distances, strict=True)], 1)
         k = k + rough * exponential(squared_distances(sites.x * self.rough.exp(), shown))[:, None]
         k = k * amplitude * amplitude[:, :, :shown].mT + features @ features[:, :, :shown].mT
@@ -129,7 +131,7 @@ class Regression(nn.Module):
     def misses(self, context: Sites, residuals: Tensor) -> Tensor:
         """Return what the context's tokens are told of how well the other points predict each one."""
         shown = residuals.shape[1]
-        root = self.factorise(self.dials, context, shown)[0][:, 0]
+        root = self.factorise(self.hyperparameters, context, shown)[0][:, 0]
         whitener = torch.linalg.solve_triangular(root, torch.eye(shown, device=root.device), upper=False)
         whitened = whitener @ residuals
         stretch = (FREEDOM + whitened.square().sum(1, keepdim=True)) / (FREEDOM + shown)
@@ -139,7 +141,7 @@ class Regression(nn.Module):
     def forward(self, change: Tensor, sites: Sites, residuals: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Return the targets' mean, deviation and log evidence, as [task, point, component]."""
         shown = residuals.shape[1]
-        root, k, prior, noise = self.factorise(bounded(change, 4) + self.dials, sites, shown)
+        root, k, prior, noise = self.factorise(bounded(change, 4) + self.hyperparameters, sites, shown)
         right = torch.cat([residuals[:, None].expand(-1, len(self.kernels), -1, -1), k.mT], -1)
         solved = torch.linalg.solve_triangular(root, right, upper=False)
         whitened, explained = solved[..., :1], solved[..., 1:]
@@ -158,7 +160,8 @@ class Hybrid(Twin):
         self.embed = MLP(inputs + d + 6, d, d)
         self.blocks = nn.ModuleList(Block(inputs, d) for _ in range(BLOCKS))
         self.pilot, self.regression = Regression(inputs, [matern]), Regression(inputs, KERNELS)
-        self.summary, self.dials = nn.Linear(d + 1, d), quiet_linear(d, self.regression.dials.numel())
+        self.summary = nn.Linear(d + 1, d)
+        self.hyperparameters = quiet_linear(d, self.regression.hyperparameters.numel())
         self.amplitude, self.noise = quiet_linear(d, 1), quiet_linear(d, 1)
         self.head = nn.Linear(d + 3 * len(KERNELS), d)
         self.shift, self.stretch, self.choose = (quiet_linear(d, len(KERNELS)) for _ in range(3))
@@ -186,7 +189,8 @@ class Hybrid(Twin):
 
         pooled = functional.pad(tokens[:, :shown].mean(1), (0, 1), value=1 - 2 / math.sqrt(1 + shown / 2))
         sites = sites._replace(factors=factors + torch.cat([self.amplitude(tokens), self.noise(tokens)], -1))
-        mean, sd, evidence = self.regression(self.dials(self.summary(pooled).relu()), sites, residuals)
+        change = self.hyperparameters(self.summary(pooled).relu())
+        mean, sd, evidence = self.regression(change, sites, residuals)
         mean = mean + centre[:, shown:]
         hidden = torch.cat([tokens[:, shown:], mean, sd.log() / 2, evidence.exp().expand_as(mean)], -1)
         hidden = self.head(hidden).relu()
