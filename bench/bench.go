@@ -3,12 +3,12 @@
 package main
 
 import (
-	"fmt"
-	"os"
 	"slices"
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/heed-np/heed/bench/internal/rig"
 )
 
 // bench is one run of the program.
@@ -87,35 +87,7 @@ func (b *bench) now() time.Duration {
 	return time.Duration(total)
 }
 
-var exit struct {
-	sync.Mutex
-	tasks []func()
-}
-
-// atExit asks for something to be undone, however the program ends.
-func atExit(task func()) {
-	exit.Lock()
-	defer exit.Unlock()
-	exit.tasks = append(exit.tasks, task)
-}
-
-func cleanUp() {
-	exit.Lock()
-	defer exit.Unlock()
-	for _, task := range slices.Backward(exit.tasks) {
-		task()
-	}
-	exit.tasks = nil
-}
-
-// check ends the program on an error, since a figure from a failed job would mean nothing.
-func check(err error) {
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "bench:", err)
-		cleanUp()
-		os.Exit(1)
-	}
-}
+var check = rig.Check
 
 func must[T any](value T, err error) T {
 	check(err)

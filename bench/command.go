@@ -3,21 +3,17 @@
 package main
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
-	"sync"
-	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/heed-np/heed/bench/internal/rig"
 )
 
 // heed returns the path of the command, which it builds as a user would.
@@ -68,65 +64,22 @@ func meter(args []string) error {
 	return json.NewEncoder(os.Stdout).Encode(c)
 }
 
-// server is `heed serve` on a free port of the loopback interface.
-type server struct {
-	cmd *exec.Cmd
-	url string
-}
-
 // connections bounds the load on a server.
 const connections = 8
 
-var client = http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: connections}}
-
-func (b *bench) serve(m *trained) *server {
-	s := &server{cmd: exec.Command(b.heed(), "serve", m.path, "--listen", "127.0.0.1:0")}
-	out := bufio.NewReader(launch(s.cmd))
-	for address := regexp.MustCompile(`http://127\.0\.0\.1:\d+`); s.url == ""; {
-		line, err := out.ReadString('\n')
-		if err != nil {
-			check(fmt.Errorf("%s did not say where it listens: %w", s.cmd, err))
-		}
-		s.url = address.FindString(line)
-	}
-	go io.Copy(io.Discard, out) //nolint:errcheck // it only keeps the pipe from filling
-	return s
-}
-
-func (s *server) stop() {
-	client.CloseIdleConnections()
-	check(s.cmd.Process.Kill())
-	_ = s.cmd.Wait() // It reports the signal.
-}
+func (b *bench) serve(m *trained) *rig.Server { return rig.Serve(b.heed(), m.path, connections) }
 
 // post returns a function that makes one request and reads the whole answer.
-func (s *server) post(route string, body map[string]any) func() {
+func post(s *rig.Server, route string, body map[string]any) func() {
 	encoded := must(json.Marshal(body))
-	return func() {
-		answer := must(client.Post(s.url+route, "application/json", bytes.NewReader(encoded)))
-		defer answer.Body.Close()
-		if answer.StatusCode != http.StatusOK {
-			check(fmt.Errorf("%s: %s: %s", route, answer.Status, must(io.ReadAll(answer.Body))))
-		}
-		must(io.Copy(io.Discard, answer.Body))
-	}
+	return func() { must(s.Send(route, encoded)) }
 }
 
 // load returns bursts of requests on all the connections at once, and gives the time between answers.
 func (b *bench) load(post func()) contender {
 	return func() float64 {
-		var group sync.WaitGroup
-		var answered atomic.Int64
 		start := time.Now()
-		for range connections {
-			group.Go(func() {
-				for more := true; more; more = time.Since(start) < 3*b.burst {
-					post()
-					answered.Add(1)
-				}
-			})
-		}
-		group.Wait()
-		return time.Since(start).Seconds() / float64(answered.Load())
+		answered := len(rig.Load(connections, 3*b.burst, func(int, int) { post() }))
+		return time.Since(start).Seconds() / float64(answered)
 	}
 }

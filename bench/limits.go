@@ -22,7 +22,6 @@ func (b *bench) limits() {
 	b.trainingRows()
 	b.largeContext()
 	b.checkpoints()
-	fmt.Println()
 }
 
 // tenfold reports the costs of a job and of one ten times its size.
@@ -30,11 +29,11 @@ func (b *bench) tenfold(what string, size int, mostBytes float64, measure func(s
 	var costs []cost
 	for _, n := range []int{size / 10, size} {
 		c := measure(n)
-		b.verdict(fmt.Sprintf("%s %s, in %s: memory", count(n), what, duration(c.Seconds)), c.Bytes, atMost(mostBytes, megabytes))
+		b.reportFigure(fmt.Sprintf("%s %s, in %s: memory", count(n), what, duration(c.Seconds)), c.Bytes, atMost(mostBytes, megabytes))
 		costs = append(costs, c)
 	}
-	b.verdict("Ten times the "+what+": time", costs[1].Seconds/costs[0].Seconds, atMost(11, times))
-	b.verdict("Ten times the "+what+": memory", costs[1].Bytes/costs[0].Bytes, atMost(11, times))
+	b.reportFigure("Ten times the "+what+": time", costs[1].Seconds/costs[0].Seconds, atMost(11, times))
+	b.reportFigure("Ten times the "+what+": memory", costs[1].Bytes/costs[0].Bytes, atMost(11, times))
 }
 
 func (b *bench) streamedTargets() {
@@ -57,7 +56,7 @@ func (b *bench) trainingRows() {
 func (b *bench) largeContext() {
 	const rows, few = 50_000, 500
 	m, all := b.model(allHybrid), newQuestion(rows, 1000, 1)
-	b.verdict("A context of 50,000 rows, 1,000 targets: time", b.measure(b.args("predict", m, all, ".csv")...).Seconds, atMost(10, duration))
+	b.reportFigure("A context of 50,000 rows, 1,000 targets: time", b.measure(b.args("predict", m, all, ".csv")...).Seconds, atMost(10, duration))
 
 	distance := func(q question) float64 {
 		squares := 0.0
@@ -68,7 +67,7 @@ func (b *bench) largeContext() {
 	}
 	some := all
 	some.seen = heed.Points{X: all.seen.X[:few], Y: all.seen.Y[:few]}
-	b.verdict("The same: error of the mean, against that from 500 of the rows", distance(all)/distance(some), atMost(1, times))
+	b.reportFigure("The same: error of the mean, against that from 500 of the rows", distance(all)/distance(some), atMost(1, times))
 }
 
 // checkpoints times each one within a run, since the difference of two runs would be lost in noise.
@@ -91,5 +90,5 @@ func (b *bench) checkpoints() {
 	start := time.Now()
 	must(fit.Run(context.Background(), data, s))
 	took := time.Since(start).Seconds()
-	b.verdict(fmt.Sprintf("Checkpoints of the default model, %d in %s: share of the time", saved, duration(took)), saving.Seconds()/took, atMost(0.02, percent))
+	b.reportFigure(fmt.Sprintf("Checkpoints of the default model, %d in %s: share of the time", saved, duration(took)), saving.Seconds()/took, atMost(0.02, percent))
 }

@@ -18,6 +18,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/heed-np/heed/bench/internal/rig"
 	"github.com/heed-np/heed/internal/simd"
 )
 
@@ -69,15 +70,15 @@ func main() {
 	interrupts := make(chan os.Signal, 1)
 	signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	go func() { check(fmt.Errorf("%v", <-interrupts)) }()
-	defer cleanUp()
+	defer rig.CleanUp()
 
 	start := time.Now()
-	b.dir = must(os.MkdirTemp("", "heed-bench"))
-	atExit(func() { _ = os.RemoveAll(b.dir) })
+	b.dir = rig.TempDir()
 	for _, s := range sections {
 		if flag.NArg() == 0 || slices.Contains(flag.Args(), s.name) {
-			fmt.Printf("## %s\n\n", s.title)
+			fmt.Printf("## %s\n", s.title)
 			s.run(b)
+			fmt.Println()
 			fmt.Fprintf(os.Stderr, "%s done at %.0f s\n", s.name, time.Since(start).Seconds())
 		}
 	}

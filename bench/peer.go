@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +15,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/heed-np/heed/bench/internal/rig"
 )
 
 // job is one thing to time, as peers/harness.py defines it.
@@ -73,20 +74,9 @@ func pythonCommand(python, script string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// launch starts a process that ends with this one at the latest, and returns its standard output.
-func launch(cmd *exec.Cmd) io.Reader {
-	out := must(cmd.StdoutPipe())
-	if cmd.Stderr == nil {
-		cmd.Stderr = cmd.Stdout
-	}
-	check(cmd.Start())
-	atExit(func() { _ = cmd.Process.Kill() })
-	return out
-}
-
 func startPeer(cmd *exec.Cmd) *peer {
 	cmd.Stderr = os.Stderr
-	p := &peer{in: json.NewEncoder(must(cmd.StdinPipe())), out: json.NewDecoder(launch(cmd))}
+	p := &peer{in: json.NewEncoder(must(cmd.StdinPipe())), out: json.NewDecoder(rig.Launch(cmd))}
 	p.process = cmd.Process
 	p.version = p.receive().Version
 	return p
@@ -106,14 +96,14 @@ func (p *peer) receive() (r reply) {
 	return r
 }
 
-// The peers. hoarding is PyTorch with glibc told to keep the memory that is freed, which spares it page
+// The peers. tunedMalloc is PyTorch with glibc told to keep the memory that is freed, which spares it page
 // faults. avx2 is heed itself, held to those instructions.
 const (
-	torch    = "torch"
-	compile  = "compile"
-	hoarding = "hoarding"
-	jax      = "jax"
-	avx2     = "avx2"
+	torch       = "torch"
+	compile     = "compile"
+	tunedMalloc = "hoarding"
+	jax         = "jax"
+	avx2        = "avx2"
 )
 
 func (b *bench) peerCommand(name string) *exec.Cmd {
@@ -130,7 +120,7 @@ func (b *bench) peerCommand(name string) *exec.Cmd {
 		return pythonCommand(b.python, filepath.Join(scripts, "jax_peer.py"))
 	case compile:
 		return pythonCommand(b.python, filepath.Join(scripts, "torch_peer.py"), "--compile")
-	case hoarding:
+	case tunedMalloc:
 		cmd := b.peerCommand(torch)
 		cmd.Env = append(cmd.Env, "MALLOC_TRIM_THRESHOLD_=4000000000", "MALLOC_MMAP_THRESHOLD_=33000000")
 		return cmd

@@ -40,18 +40,16 @@ func (b *bench) manyTargets() {
 	oneDraw.draws = 1
 	took := b.race(b.on(torch, q.job("npsa")), b.api(b.model(oneDraw), q), b.command(b.args("predict", b.model(defaultNPSA), q, ".csv")...))
 	header("`npsa`, 24 context rows, 200,000 targets", "heed", "PyTorch's forward pass, one draw", "Ratio", "Target")
-	b.contest("Go API, one draw of z", took[1], took[0], atLeast(3, times))
-	b.contest("`heed predict`: default draws and quantiles, CSV in and out", took[2], took[0], atLeast(1.5, times))
-	fmt.Println()
+	b.reportRatio("Go API, one draw of z", took[1], took[0], atLeast(3, times))
+	b.reportRatio("`heed predict`: default draws and quantiles, CSV in and out", took[2], took[0], atLeast(1.5, times))
 }
 
 func (b *bench) oneTarget() {
 	q, one, all := newQuestion(20, 1, 1), b.model(oneHybrid), b.model(allHybrid)
 	took := b.race(b.on(torch, q.job("hybrid")), b.api(one, q), b.api(all, q))
 	header("`hybrid`, 20 context rows, 1 target", "heed", "PyTorch, one network", "Ratio", "Target")
-	b.contest("Go API, one network", took[1], took[0], atLeast(5, times))
+	b.reportRatio("Go API, one network", took[1], took[0], atLeast(5, times))
 	row("Go API, default ensemble", duration(took[2]), "", "", "")
-	fmt.Println()
 
 	header("The same question", "One network", "Target", "Default ensemble")
 	// To standard output, as a person would ask.
@@ -65,12 +63,11 @@ func (b *bench) oneTarget() {
 	var loads []contender
 	for _, m := range []*trained{one, all} {
 		s := b.serve(m)
-		defer s.stop()
-		loads = append(loads, b.load(s.post("/v1/predict", q.body())))
+		defer s.Stop()
+		loads = append(loads, b.load(post(s, "/v1/predict", q.body())))
 	}
 	took, goal = b.race(loads...), atLeast(2000, perSecond)
 	row("`heed serve`, requests", b.judge("`heed serve`", 1/took[0], goal), goal.String(), perSecond(1/took[1]))
-	fmt.Println()
 }
 
 // quick returns a bench for cells that are many and have no target.
@@ -107,7 +104,6 @@ func (b *bench) shapes() {
 		}
 		row(cells...)
 	}
-	fmt.Println()
 }
 
 // curves is how many are sampled at a time.
@@ -130,14 +126,13 @@ func (b *bench) everyModel() {
 			short.repeat(func() { many.answer(p) }),
 			short.repeat(func() { few.sample(p) }),
 			short.command(b.args("predict", m, many, ".csv")...),
-			short.repeat(s.post("/v1/predict", one.body())),
+			short.repeat(post(s, "/v1/predict", one.body())),
 		) {
 			cells = append(cells, duration(took))
 		}
-		s.stop()
+		s.Stop()
 		row(cells...)
 	}
-	fmt.Println()
 }
 
 func (b *bench) interfaces() {
@@ -160,11 +155,10 @@ func (b *bench) interfaces() {
 			}
 			args, body["n"] = append(args, "-n", fmt.Sprint(curves)), curves
 		}
-		took := short.race(short.repeat(func() { _, _, err := call(); check(err) }), short.command(args...), short.repeat(s.post("/v1/"+c.verb, body)))
-		s.stop()
+		took := short.race(short.repeat(func() { _, _, err := call(); check(err) }), short.command(args...), short.repeat(post(s, "/v1/"+c.verb, body)))
+		s.Stop()
 		row(c.verb, count(c.context), count(c.targets), count(c.inputs), duration(took[0]), duration(took[1]), duration(took[2]))
 	}
-	fmt.Println()
 }
 
 // manyTasks asks about the same rows in two orders. Files are often sorted by time and not by task.
@@ -186,7 +180,6 @@ func (b *bench) manyTasks() {
 		took := short.race(short.command(append(args, sorted)...), short.command(append(args, interleaved)...))
 		row([]string{"One `hybrid` network", "Default ensemble"}[i], duration(took[0]), duration(took[1]))
 	}
-	fmt.Println()
 }
 
 func (b *bench) formats() {
@@ -206,5 +199,4 @@ func (b *bench) formats() {
 		)
 		row("`"+extension+"`", duration(took[0]), duration(took[1]), duration(took[2]))
 	}
-	fmt.Println()
 }

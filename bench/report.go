@@ -7,10 +7,14 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
 )
 
-// header starts a Markdown table, and row adds to it. A blank line ends it.
+// header starts a Markdown table, and row adds to it.
 func header(cells ...string) {
+	fmt.Println()
 	row(cells...)
 	fmt.Println("|" + strings.Repeat("---|", len(cells)))
 }
@@ -25,12 +29,8 @@ func digits(v float64) string {
 	return strconv.FormatFloat(v, 'f', 2-int(math.Floor(math.Log10(max(v, 1)))), 64)
 }
 
-func count(n int) string {
-	if n < 1000 {
-		return strconv.Itoa(n)
-	}
-	return fmt.Sprintf("%s,%03d", count(n/1000), n%1000)
-}
+// count spells a whole number with commas.
+func count(n int) string { return message.NewPrinter(language.English).Sprint(n) }
 
 // duration spells seconds; 0 is a contender that is absent.
 func duration(seconds float64) string {
@@ -89,13 +89,13 @@ func (b *bench) judge(what string, figure float64, t target) string {
 	return "**" + t.spell(figure) + "**"
 }
 
-// verdict prints a row of what was measured, the figure and its target.
-func (b *bench) verdict(what string, figure float64, t target) {
+// reportFigure prints a row of what was measured, the figure and its target.
+func (b *bench) reportFigure(what string, figure float64, t target) {
 	row(what, b.judge(what, figure, t), t.String())
 }
 
-// contest prints a row of what was measured, heed's time, PyTorch's, their ratio and its target.
-func (b *bench) contest(what string, heed, torch float64, t target) {
+// reportRatio prints a row of what was measured, heed's time, PyTorch's, their ratio and its target.
+func (b *bench) reportRatio(what string, heed, torch float64, t target) {
 	row(what, duration(heed), duration(torch), b.judge(what, torch/heed, t), t.String())
 }
 

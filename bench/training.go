@@ -53,6 +53,11 @@ func (b *bench) trainer(j job, threads int) contender {
 
 func (b *bench) ours(j job) contender { return b.trainer(j, runtime.GOMAXPROCS(0)) }
 
+// timeRun returns single runs of the heed command, with a value for the flag that ends the arguments.
+func (b *bench) timeRun(args []string, value int) contender {
+	return func() float64 { return b.measure(append(args, strconv.Itoa(value))...).Seconds }
+}
+
 // fastest returns the least time among the contenders that are present.
 func fastest(seconds []float64) float64 {
 	if present := slices.DeleteFunc(slices.Clone(seconds), func(s float64) bool { return s == 0 }); len(present) > 0 {
@@ -95,7 +100,6 @@ func (b *bench) product() {
 		}
 	}
 	rate("heed's whole step of "+paperStep.String(), foldedFlops(paperStep)/took[3])
-	fmt.Println()
 }
 
 // foldedFlops counts the products of an npsa step as heed computes them. It leaves out those that are
@@ -120,20 +124,15 @@ func (b *bench) step() {
 		took := b.race(b.ours(own), b.on(torch, j), b.on(compile, j), b.on(jax, j))
 		row(what, duration(took[0]), duration(took[1]), duration(took[2]), duration(took[3]), b.judge(what, fastest(took[1:])/took[0], goal), goal.String())
 	}
-	fmt.Println()
 
 	// The difference of two runs leaves out reading, scoring and saving, which both do alike.
 	const fewer, more = 12, 112
 	args := append(b.trainingArgs(600, 50), "--model", "npsa", "--batch", "100", "--context-size", "24", "--target-size", "13", "--steps")
-	command := func(steps int) contender {
-		return func() float64 { return b.measure(append(args, strconv.Itoa(steps))...).Seconds }
-	}
-	took := b.race(b.ours(paperStep), b.on(torch, paperStep), command(fewer), command(more), b.on(hoarding, paperStep))
+	took := b.race(b.ours(paperStep), b.on(torch, paperStep), b.timeRun(args, fewer), b.timeRun(args, more), b.on(tunedMalloc, paperStep))
 	header(paperStep.String(), "heed", "PyTorch", "Ratio", "Target")
-	b.contest("The step", took[0], took[1], atLeast(4.5, times))
-	b.contest("The step through `heed train`", (took[3]-took[2])/(more-fewer), took[1], atLeast(4.5, times))
-	b.contest("The step, with malloc tuned for PyTorch", took[0], took[4], ahead)
-	fmt.Println()
+	b.reportRatio("The step", took[0], took[1], atLeast(4.5, times))
+	b.reportRatio("The step through `heed train`", (took[3]-took[2])/(more-fewer), took[1], atLeast(4.5, times))
+	b.reportRatio("The step, with malloc tuned for PyTorch", took[0], took[4], ahead)
 }
 
 func (b *bench) sizes() {
@@ -151,7 +150,6 @@ func (b *bench) sizes() {
 		row(j.String(), duration(took[0]), duration(took[1]), duration(took[2]),
 			b.judge(j.String()+", against PyTorch", took[1]/took[0], goal), goal.String(), b.judge(j.String()+", against JAX", took[2]/took[0], ahead))
 	}
-	fmt.Println()
 }
 
 func (b *bench) cores() {
@@ -173,10 +171,6 @@ func (b *bench) cores() {
 	// The default model trains several networks, and its threads take whole networks.
 	const what = "`heed train` with its defaults, 200 steps"
 	args := append(b.trainingArgs(200, 30), "--steps", "200", "--threads")
-	command := func(threads string) contender {
-		return func() float64 { return b.measure(append(args, threads)...).Seconds }
-	}
-	took := b.race(command("1"), command("2"))
+	took := b.race(b.timeRun(args, 1), b.timeRun(args, 2))
 	row(what, duration(took[0]), duration(took[1]), b.judge(what+", two threads against one", took[0]/took[1], atLeast(1.8, times)), "", "", "")
-	fmt.Println()
 }

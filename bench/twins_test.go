@@ -10,6 +10,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/heed-np/heed/bench/internal/rig"
 	"github.com/heed-np/heed/internal/cpu"
 	"github.com/heed-np/heed/internal/ensemble"
 	"github.com/heed-np/heed/internal/model"
@@ -24,7 +25,7 @@ func TestTwinsGiveHeedsLoss(t *testing.T) {
 	if python == "" {
 		t.Skip("HEED_PYTHON does not name a Python with PyTorch and JAX")
 	}
-	t.Cleanup(cleanUp)
+	t.Cleanup(rig.CleanUp)
 	for _, script := range []string{"torch_peer.py", "jax_peer.py"} {
 		p := startPeer(pythonCommand(python, filepath.Join("peers", script)))
 		for twin, name := range map[string]string{"npsa": "npsa", "npsa-folded": "npsa", "tnp": "tnp", "hybrid": "hybrid"} {

@@ -1,15 +1,10 @@
 package main
 
 import (
-	"bufio"
-	"bytes"
 	"flag"
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"net/http"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -19,6 +14,7 @@ import (
 	"time"
 
 	"github.com/heed-np/heed"
+	"github.com/heed-np/heed/bench/internal/rig"
 )
 
 type request struct {
@@ -34,50 +30,36 @@ func load(flags *flag.FlagSet, cfg *heed.Config) func() {
 	mixed := flags.Bool("mixed", true, "make one request in ten malformed, and one in fifty a sample or a suggestion")
 	return func() {
 		rng := rand.New(rand.NewPCG(cfg.Seed, 0))
-		dir := must(os.MkdirTemp("", "heed-load"))
-		defer os.RemoveAll(dir)
-		m := trainOnWear(rng, 200, *cfg)
-		check(m.Save(filepath.Join(dir, "wear.heed")))
-		server := exec.Command(flags.Arg(0), "serve", filepath.Join(dir, "wear.heed"), "--listen", "127.0.0.1:0")
-		server.Stderr = must(os.Create(filepath.Join(dir, "log")))
-		stdout := must(server.StdoutPipe())
-		check(server.Start())
-		defer func() {
-			check(server.Process.Signal(os.Interrupt))
-			check(server.Wait())
-		}()
-		url := regexp.MustCompile(`http://127\.0\.0\.1:\d+`).FindString(must(bufio.NewReader(stdout).ReadString('\n')))
+		m, path := trainOnWear(rng, 200, *cfg), filepath.Join(rig.TempDir(), "wear.heed")
+		check(m.Save(path))
+		server := rig.Serve(flags.Arg(0), path, *clients)
+		defer server.Stop()
 
-		requests, client := makeRequests(rng, *mixed), &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: *clients}}
-		defer client.CloseIdleConnections()
 		var (
 			mu       sync.Mutex
 			statuses = map[int]int{}
-			waits    []time.Duration
-			busy     sync.WaitGroup
+			memory   []string
+			watcher  sync.WaitGroup
 		)
-		start, length := time.Now(), time.Duration(*seconds)*time.Second
-		for c := range *clients {
-			busy.Go(func() {
-				for i := c * 17; time.Since(start) < length; i++ {
-					sent := time.Now()
-					status := send(client, url, requests[i%len(requests)])
-					mu.Lock()
-					statuses[status], waits = statuses[status]+1, append(waits, time.Since(sent))
-					mu.Unlock()
-				}
-			})
-		}
-		var memory []string
-		for range 6 {
-			time.Sleep(length / 6)
-			memory = append(memory, fmt.Sprintf("%.0f", metric(client, url, "process_resident_memory_bytes")/1e6))
-		}
-		busy.Wait()
+		requests, start, length := makeRequests(rng, *mixed), time.Now(), time.Duration(*seconds)*time.Second
+		watcher.Go(func() {
+			for range 6 {
+				time.Sleep(length / 6)
+				memory = append(memory, fmt.Sprintf("%.0f", metric(server, "process_resident_memory_bytes")/1e6))
+			}
+		})
+		waits := rig.Load(*clients, length, func(client, call int) {
+			r := requests[(17*client+call)%len(requests)]
+			status, _ := server.Send(r.path, r.body) // Refusals are counted too.
+			mu.Lock()
+			defer mu.Unlock()
+			statuses[status]++
+		})
+		watcher.Wait()
 		slices.Sort(waits)
 		fmt.Printf("%d networks; %.0f requests a second; median %v, 99th centile %v\n", len(m.Describe().Members),
 			float64(len(waits))/time.Since(start).Seconds(), waits[len(waits)/2], waits[len(waits)*99/100])
-		fmt.Printf("server's processor time for each: %.0f µs\n", 1e6*metric(client, url, "process_cpu_seconds_total")/float64(len(waits)))
+		fmt.Printf("server's processor time for each: %.0f µs\n", 1e6*metric(server, "process_cpu_seconds_total")/float64(len(waits)))
 		fmt.Println("requests by status (0 is no answer):", statuses)
 		fmt.Println("resident MB at each sixth of the time:", strings.Join(memory, " "))
 	}
@@ -107,20 +89,8 @@ func makeRequests(rng *rand.Rand, mixed bool) (requests []request) {
 	return requests
 }
 
-func send(client *http.Client, url string, r request) (status int) {
-	response, err := client.Post(url+r.path, "application/json", bytes.NewReader(r.body))
-	if err != nil {
-		return 0
-	}
-	defer response.Body.Close()
-	if _, err := io.Copy(io.Discard, response.Body); err != nil {
-		return 0
-	}
-	return response.StatusCode
-}
-
-func metric(client *http.Client, url, name string) float64 {
-	response := must(client.Get(url + "/metrics"))
+func metric(server *rig.Server, name string) float64 {
+	response := must(server.Get(server.URL + "/metrics"))
 	defer response.Body.Close()
 	found := regexp.MustCompile(`(?m)^` + name + ` (.*)$`).FindSubmatch(must(io.ReadAll(response.Body)))
 	return must(strconv.ParseFloat(string(found[1]), 64))

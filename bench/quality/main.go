@@ -14,6 +14,7 @@ import (
 	"os"
 
 	"github.com/heed-np/heed"
+	"github.com/heed-np/heed/bench/internal/rig"
 )
 
 func main() {
@@ -33,22 +34,11 @@ func main() {
 	flags.Uint64Var(&cfg.Seed, "seed", 0, "the seed of the data and of training")
 	run := commands[os.Args[1]](flags, &cfg)
 	check(flags.Parse(os.Args[2:]))
-
-	// A panic, unlike an exit, lets a measurement stop the server that it started.
-	defer func() {
-		if failure := recover(); failure != nil {
-			fmt.Fprintln(os.Stderr, "quality:", failure)
-			os.Exit(1)
-		}
-	}()
+	defer rig.CleanUp()
 	run()
 }
 
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
+var check = rig.Check
 
 func must[T any](v T, err error) T {
 	check(err)

@@ -23,7 +23,8 @@ func regret(flags *flag.FlagSet, cfg *heed.Config) func() {
 		*cfg = f.columns(*cfg)
 		read, id, y := f.table, cfg.Task[0], cfg.Y[0]
 
-		past, results := read("train.csv"), map[string][][2]float64{}
+		past, results := read("train.csv"), map[string]*regrets{"random": {}, "gp": {}}
+		results[cfg.Model] = &regrets{}
 		for fold := range max(*folds, 1) {
 			var train, fresh *table.Table
 			if *folds > 0 {
@@ -34,37 +35,35 @@ func regret(flags *flag.FlagSet, cfg *heed.Config) func() {
 			tasks := byTask(fresh, id)
 			for _, task := range tasks {
 				ys := numbers(task, y)
-				results["random"] = append(results["random"], regrets(ys, expectedBest(ys)))
+				results["random"].add(ys, expectedBest(ys))
 			}
 			for _, name := range slices.Compact([]string{cfg.Model, "gp"}) {
 				own := *cfg
 				own.Model = name
 				m := must(heed.Train(context.Background(), train, own))
 				for _, task := range tasks {
-					results[name] = append(results[name], regrets(numbers(task, y), search(m, task)))
+					results[name].add(numbers(task, y), search(m, task))
 				}
 			}
 		}
-		fmt.Printf("regret after %d rounds, mean ± standard error over %d tasks\n", rounds, len(results["random"]))
+		fmt.Printf("regret after %d rounds, mean ± standard error over %d tasks\n", rounds, len(results["random"].inY))
 		for _, name := range slices.Compact([]string{cfg.Model, "gp", "random"}) {
-			fmt.Printf("%-8s %s in y; %s of the task's range\n", name, summary(results[name], 0), summary(results[name], 1))
+			fmt.Printf("%-8s %s in y; %s of the task's range\n", name, summary(results[name].inY), summary(results[name].ofRange))
 		}
 	}
 }
 
-func summary(results [][2]float64, measure int) string {
-	var values []float64
-	for _, r := range results {
-		values = append(values, r[measure])
-	}
+func summary(values []float64) string {
 	mean, sd := stat.MeanStdDev(values, nil)
 	return fmt.Sprintf("%.4f ± %.4f", mean, sd/math.Sqrt(float64(len(values))))
 }
 
-// regrets returns how far found falls short of the best y, and that as a share of their range.
-func regrets(ys []float64, found float64) [2]float64 {
+// regrets lists how far the search of each task fell short of its best y, and that as a share of its range.
+type regrets struct{ inY, ofRange []float64 }
+
+func (r *regrets) add(ys []float64, found float64) {
 	short := slices.Max(ys) - found
-	return [2]float64{short, short / (slices.Max(ys) - slices.Min(ys))}
+	r.inY, r.ofRange = append(r.inY, short), append(r.ofRange, short/(slices.Max(ys)-slices.Min(ys)))
 }
 
 // search returns the best y that the model's suggestions find.
