@@ -33,7 +33,7 @@ func gpTraining(o *Options, name string) training {
 		paper: bySize(o, budget{steps: 60, batch: 8}, budget{steps: 3000, batch: 16}, budget{steps: fullSteps, batch: 100}),
 		own:   budget{steps: bySize(o, 60, 3000, 20_000)},
 		data: func() fit.Data {
-			process, rng := simulate.NewPaperGP(simulate.PaperRBF, simulate.PaperTrainPoints, name == "noisy"), stream("gp training")
+			process, rng := simulate.PaperGP(simulate.PaperRBF, simulate.PaperTrainPoints, name == "noisy"), stream("gp training")
 			tasks := repeat(2*functions, func(int) task.Points { return drawFunction(process, rng) })
 			return generated(task.Bare(1, 1), split.from(tasks[:functions]), split.from(tasks[functions:]))
 		},
@@ -42,8 +42,8 @@ func gpTraining(o *Options, name string) training {
 	}
 }
 
-func drawFunction(process *simulate.PaperGP, rng *rand.Rand) (p task.Points) {
-	x, y := process.Draw(rng)
+func drawFunction(process simulate.Curves, rng *rand.Rand) (p task.Points) {
+	x, y := process(rng)
 	appendCurve(&p, x, y)
 	return p
 }
@@ -54,7 +54,7 @@ func gpTests(o *Options, functions int) (tests []test) {
 		name   string
 		kernel simulate.Kernel
 	}{{"rbf", simulate.PaperRBF}, {"matern", simulate.PaperMatern}, {"periodic", simulate.PaperPeriodic}} {
-		name, process := testName(o, k.name), simulate.NewPaperGP(k.kernel, simulate.PaperTestPoints, false)
+		name, process := testName(o, k.name), simulate.PaperGP(k.kernel, simulate.PaperTestPoints, false)
 		tests = append(tests, test{name: name, episodes: fixed("gp "+name, functions, func(e *task.Episode, rng *rand.Rand) {
 			rest(3, 12).split(e, drawFunction(process, rng), rng)
 		})})

@@ -44,7 +44,7 @@ func (b Benchmark) kernel(scale, length, period float64) Kernel {
 func (b Benchmark) Draw(rng *rand.Rand, n int) (x, y []float64) {
 	kernel := b.kernel(uniform(rng, minScale, maxScale), uniform(rng, minLength, maxLength), uniform(rng, 0.1, 0.5))
 	x = uniforms(rng, n, -2, 2)
-	return x, kernel.at(x, benchmarkNugget).draw(rng)
+	return x, kernel.sampler(x, benchmarkNugget)(rng)
 }
 
 // BenchmarkSizes draws the numbers of context points and of held-out targets. The benchmark draws

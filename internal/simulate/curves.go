@@ -27,8 +27,8 @@ var sinesFamily = curveFamily("sines", "Noisy sines of random amplitude and phas
 func Correlated(rng *rand.Rand, n int) (x, first, second []float64) {
 	const correlation, noise, gaps = 0.95, 0.05, 0.4
 	x = uniforms(rng, n, 0, 10)
-	process := RBF(1, 0.7).at(x, 1e-8)
-	first, second = process.draw(rng), process.draw(rng)
+	draw := RBF(1, 0.7).sampler(x, 1e-8)
+	first, second = draw(rng), draw(rng)
 	read := func(level float64) float64 {
 		if rng.Float64() < gaps {
 			return math.NaN()

@@ -148,8 +148,10 @@ func label(name string, labels ...string) Column {
 	return Column{Name: name, Role: Input, Kind: Label, Labels: labels}
 }
 
-// curveFamily is a family of functions y(x).
-func curveFamily(name, description string, tasks int, draw func(*rand.Rand) (x, y []float64)) Family {
+// Curves draws the points of a new function y(x).
+type Curves func(*rand.Rand) (x, y []float64)
+
+func curveFamily(name, description string, tasks int, draw Curves) Family {
 	return Family{
 		Name:        name,
 		Description: description,

@@ -79,25 +79,19 @@ func (k Kernel) gram(x []float64, nugget float64) *mat.SymDense {
 	return gram
 }
 
-// sampler draws a zero-mean Gaussian process at fixed inputs.
-type sampler struct{ upper *mat.TriDense } // the covariance's Cholesky factor
-
-// at prepares to draw at x, with independent noise of a variance that is far above rounding.
-func (k Kernel) at(x []float64, nugget float64) sampler {
+// sampler returns a function that draws the zero-mean Gaussian process at x, with independent noise
+// of the variance nugget, which must be far above rounding.
+func (k Kernel) sampler(x []float64, nugget float64) func(*rand.Rand) []float64 {
 	var cholesky mat.Cholesky
 	if !cholesky.Factorize(k.gram(x, nugget)) {
 		panic("simulate: the kernel is not a covariance")
 	}
-	s := sampler{new(mat.TriDense)}
-	cholesky.UTo(s.upper)
-	return s
-}
-
-func (s sampler) draw(rng *rand.Rand) []float64 {
-	upper := s.upper.RawTriangular()
-	y := make([]float64, upper.N)
-	for i := range y {
-		floats.AddScaled(y[i:], rng.NormFloat64(), upper.Data[i*upper.Stride:][i:upper.N])
+	upper := cholesky.RawU().(*mat.TriDense).RawTriangular()
+	return func(rng *rand.Rand) []float64 {
+		y := make([]float64, upper.N)
+		for i := range y {
+			floats.AddScaled(y[i:], rng.NormFloat64(), upper.Data[i*upper.Stride:][i:upper.N])
+		}
+		return y
 	}
-	return y
 }

@@ -46,9 +46,9 @@ func TestPaperFunctionsHaveTheirCovariance(t *testing.T) {
 	}
 	x := []float64{-4, -2, 0, 2, 4}
 	for _, noisy := range []bool{false, true} {
-		gp, rng, samples := NewPaperGP(PaperPeriodic, points, noisy), seeded(1), mat.NewDense(draws, points, nil)
+		gp, rng, samples := PaperGP(PaperPeriodic, points, noisy), seeded(1), mat.NewDense(draws, points, nil)
 		for i := range draws {
-			_, y := gp.Draw(rng)
+			_, y := gp(rng)
 			samples.SetRow(i, y)
 		}
 		var got mat.SymDense

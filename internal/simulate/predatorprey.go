@@ -34,9 +34,9 @@ func PredatorPrey(rng *rand.Rand, n int, noisy bool) Populations {
 		}
 	}
 	if noisy {
-		noise := PeriodicNoise.at(p.Time, paperJitter)
-		floats.AddScaled(p.Predators, 100, noise.draw(rng))
-		floats.AddScaled(p.Prey, 100, noise.draw(rng))
+		noise := PeriodicNoise.sampler(p.Time, paperJitter)
+		floats.AddScaled(p.Predators, 100, noise(rng))
+		floats.AddScaled(p.Prey, 100, noise(rng))
 	}
 	return p
 }
