@@ -35,8 +35,8 @@ var ablation = Experiment{
 	},
 }
 
-// information estimates what the paper says that training changes: how much a prediction takes from
-// its context, and how much the attention depends on the target.
+// information estimates how much a prediction takes from its context, and how much the attention
+// depends on the target. The paper says that stochastic attention raises both.
 func information(m trained, episodes []task.Episode) []measure {
 	const mostEpisodes = 100
 	episodes = episodes[:min(len(episodes), mostEpisodes)]

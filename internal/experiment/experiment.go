@@ -21,6 +21,8 @@ type Experiment struct {
 	// Data says what Options.Data must be, if the experiment reads any.
 	Data         string
 	optionalData bool
+	// files gives, for each further file that it writes, the pattern of its start.
+	files map[string]string
 
 	plan func(*Options) ([]training, error)
 }
@@ -71,8 +73,8 @@ type Options struct {
 	// Validate scores on data that are held out of the training set, and reads no test set.
 	Validate bool
 
-	// Progress, if set, is called with the share of the work that is done, and Note with each line of
-	// news. No two calls overlap.
+	// Progress, if set, is called with the share of the work that is done, and Note with each status
+	// line. No two calls overlap.
 	Progress func(done float64)
 	Note     func(line string)
 }

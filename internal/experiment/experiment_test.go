@@ -1,10 +1,12 @@
 package experiment
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"image"
+	"image/png"
 	"math"
 	"os"
 	"path/filepath"
@@ -202,5 +204,65 @@ func TestRunsAreKeptAndResumed(t *testing.T) {
 	}
 	if _, err := gp.Run(t.Context(), &Options{Dir: o.Dir}); err == nil || !strings.Contains(err.Error(), "holds runs of movielens") {
 		t.Errorf("mixing experiments gives %v", err)
+	}
+}
+
+func TestOthersFilesAreNotOverwritten(t *testing.T) {
+	var plain bytes.Buffer
+	must(t, png.Encode(&plain, image.NewGray(image.Rect(0, 0, 2, 2))))
+	for _, c := range []struct {
+		*Experiment
+		invent     func(*testing.T, string)
+		name, text string
+	}{
+		{&gp, nil, resultsFile, "site,yield\n1,2\n"},
+		{&gp, nil, markdownFile, "# gp\n\nMy notes.\n"},
+		{&gp, nil, "figures/cnp.clean.png", plain.String()},
+		{&gp, nil, "figures/cnp.noisy.attention.png", ""},
+		{&movieLens, inventRatings, "train.csv", "user,film,rating\n1,2,3\n"},
+	} {
+		o := tiny(t, c.invent)
+		path := filepath.Join(o.Dir, c.name)
+		must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		must(t, os.WriteFile(path, []byte(c.text), 0o600))
+		if _, err := c.Run(t.Context(), o); err == nil || !strings.Contains(err.Error(), path+" was not written by heed") {
+			t.Errorf("with a foreign %s, the error is %v", c.name, err)
+		}
+		kept, _ := os.ReadFile(path)
+		if entries, _ := os.ReadDir(o.Dir); string(kept) != c.text || len(entries) != 1 {
+			t.Errorf("%s now holds %q, and the folder %v", c.name, kept, entries)
+		}
+	}
+}
+
+func TestOwnFilesAreOverwritten(t *testing.T) {
+	t.Parallel()
+	o := tiny(t, nil)
+	o.Trainings = []string{"clean"}
+	for _, deleted := range [][]string{nil, {runsFolder}, {resultsFile, markdownFile, "runs/cnp.clean.0.json"}} {
+		for _, name := range deleted {
+			must(t, os.RemoveAll(filepath.Join(o.Dir, name)))
+		}
+		figures(t, &gp, o)
+	}
+	for _, name := range []string{resultsFile, markdownFile, "figures/cnp.clean.png"} {
+		must(t, os.WriteFile(filepath.Join(o.Dir, name), []byte("mine"), 0o600))
+		if _, err := gp.Run(t.Context(), o); err == nil || !strings.Contains(err.Error(), filepath.Base(name)) {
+			t.Errorf("with %s replaced, the error is %v", name, err)
+		}
+		must(t, os.Remove(filepath.Join(o.Dir, name)))
+	}
+}
+
+// A folder from an earlier release carries on only while these fingerprints stay the same. They digest
+// the JSON of the settings and of the schema.
+func TestFingerprintsMatchEarlierReleases(t *testing.T) {
+	o := tiny(t, inventRatings)
+	o.Models, o.Trainings = []string{"hybrid", "cnp"}, []string{"u1"}
+	s := &runner{Options: o, experiment: &movieLens}
+	must(t, s.prepare())
+	got := fmt.Sprint(repeat(len(s.jobs), func(i int) string { return s.jobs[i].Data + "/" + s.jobs[i].Recipe }))
+	if want := "[eda3ab1f2b62/d469ae66246b eda3ab1f2b62/15b557bf49e9]"; got != want {
+		t.Errorf("the fingerprints are %s and not %s", got, want)
 	}
 }

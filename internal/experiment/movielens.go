@@ -18,6 +18,7 @@ var movieLens = Experiment{
 	Description: "Ratings of films by new users, and by known users on the u1 split of MovieLens-100k",
 	Trainings:   []string{"new-users", "u1"},
 	Data:        "the folder ml-100k as GroupLens publishes it, with u.user, u.item, u1.base and u1.test",
+	files:       map[string]string{"train.csv": ownRatings, "test.csv": ownRatings},
 	plan:        planMovieLens,
 }
 
@@ -72,7 +73,7 @@ func newUsers(o *Options, base *table.Table) (training, error) {
 	if err != nil {
 		return t, err
 	}
-	examined, err := s.Tasks(base.Select(fresh), s.Task)
+	newcomers, err := s.Tasks(base.Select(fresh), s.Task)
 	if err != nil {
 		return t, err
 	}
@@ -80,8 +81,8 @@ func newUsers(o *Options, base *table.Table) (training, error) {
 		for _, m := range []int{3, 10} {
 			name := testName(o, fmt.Sprintf("context-%d", m))
 			rng := stream("movielens " + name)
-			tests = append(tests, test{name: name, episodes: repeat(len(examined.Tasks), func(i int) (e task.Episode) {
-				rest(m, m).split(&e, examined.Tasks[i], rng)
+			tests = append(tests, test{name: name, episodes: repeat(len(newcomers.Tasks), func(i int) (e task.Episode) {
+				rest(m, m).split(&e, newcomers.Tasks[i], rng)
 				return e
 			})})
 		}

@@ -19,6 +19,11 @@ const (
 	figuresFolder = "figures"
 )
 
+// figureStem is how the names of a model's figures start.
+func figureStem(model, training string) string {
+	return filepath.Join(figuresFolder, model+"."+training)
+}
+
 // record is a finished run.
 type record struct {
 	Experiment string `json:"experiment"`

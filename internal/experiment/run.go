@@ -72,9 +72,12 @@ func (e *Experiment) Run(ctx context.Context, o *Options) (string, error) {
 	return s.writeResults()
 }
 
-// prepare reads the data and the finished runs, and lists the jobs. It finds what it can of all that
-// may go wrong before any training starts.
+// prepare reads the data and the finished runs, and lists the jobs. It reports all the errors that
+// can be found before training starts.
 func (s *runner) prepare() (err error) {
+	if err := s.checkOverwrites(); err != nil {
+		return err
+	}
 	for _, folder := range []string{runsFolder, figuresFolder} {
 		if err := os.MkdirAll(filepath.Join(s.Dir, folder), 0o777); err != nil {
 			return err
@@ -188,10 +191,10 @@ func (s *runner) run(ctx context.Context, j *job) error {
 	j.Floor = max(j.training.floor, settings.Network.SigmaFloor)
 	m := trained{ensemble: result.Ensemble, data: &data}
 	for _, t := range j.training.tests() {
-		j.Measures = append(j.Measures, t.take(m, j.training.floor, settings.Threads)...)
+		j.Measures = append(j.Measures, t.run(m, j.training.floor, settings.Threads)...)
 	}
 	if j.training.draw != nil && j.Seed == s.Seed {
-		if err := j.training.draw(m, j.training.tests(), filepath.Join(s.Dir, figuresFolder, j.Model+"."+j.Training)); err != nil {
+		if err := j.training.draw(m, j.training.tests(), filepath.Join(s.Dir, figureStem(j.Model, j.Training))); err != nil {
 			return err
 		}
 	}

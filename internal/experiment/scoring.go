@@ -40,7 +40,7 @@ func (m trained) attention(context, targets task.Points) (weights []float32, kl 
 type test struct {
 	name     string
 	episodes []task.Episode
-	// tasks, if set, says that the episodes go round so many tasks; otherwise each has its own.
+	// tasks, if set, says that the episodes cycle through so many tasks; otherwise each has its own.
 	tasks int
 	// limit, if set, holds the Bayes limit of each episode's held-out score.
 	limit []float64
@@ -76,9 +76,9 @@ func sumScores(m trained, episode *task.Episode, floor float64) (context, heldOu
 	return context, heldOut
 }
 
-// take scores a model. A log likelihood is per point, summed over the outputs, and averaged within each
+// run scores a model. A log likelihood is per point, summed over the outputs, and averaged within each
 // episode and then over the episodes. The RMSE pools all held-out readings.
-func (t *test) take(m trained, floor float64, threads int) []measure {
+func (t *test) run(m trained, floor float64, threads int) []measure {
 	context, heldOut := make([]sums, len(t.episodes)), make([]sums, len(t.episodes))
 	parallel.For(len(t.episodes), threads, func(i int) { context[i], heldOut[i] = sumScores(m, &t.episodes[i], floor) })
 

@@ -35,7 +35,7 @@ func TestScoresStandApartAndHoldToTheFloor(t *testing.T) {
 		"context_loglik": atZero, "heldout_loglik": atZero - 4, "all_loglik": atZero - 3, "heldout_rmse": 2,
 		"bayes_limit": 1, "bayes_gap": 5 - atZero, "heldout_loglik_floor_2": atZero - 2*math.Ln2 - 1,
 	}
-	measures := (&test{episodes: []task.Episode{e}, limit: []float64{1}, floors: []float64{2}}).take(blank(t, 2), 1, 1)
+	measures := (&test{episodes: []task.Episode{e}, limit: []float64{1}, floors: []float64{2}}).run(blank(t, 2), 1, 1)
 	for _, m := range measures {
 		if !near(m.Value, want[m.Metric]) || len(measures) != len(want) {
 			t.Errorf("%s, one of %d measures, is %v and not %v", m.Metric, len(measures), m.Value, want[m.Metric])

@@ -120,7 +120,7 @@ func edges(v []float64, most int) []float64 {
 }
 
 func (m *cells) Plot(c draw.Canvas, p *plot.Plot) {
-	const overlap = 0.4 // or smoothing would show the paper between them
+	const overlap = 0.4 // or anti-aliasing would show the background between cells
 	toX, toY := p.Transforms(&c)
 	for i, count := range m.count {
 		if count == 0 {
