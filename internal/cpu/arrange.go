@@ -15,7 +15,6 @@ func from(matrix []float32, column int) []float32 { return matrix[min(column, le
 
 func (e *Engine) columns(n *ops.Node, s *slot) {
 	_, wide := e.shape(n.In[0])
-	s.data = e.take(n.Rows * n.Cols)
 	simd.CopyRows(s.data, n.Cols, from(e.data(n.In[0]), n.Int), wide, n.Rows, n.Cols)
 }
 
@@ -25,7 +24,6 @@ func (e *Engine) columnsGrad(n *ops.Node, s *slot) {
 }
 
 func (e *Engine) concat(n *ops.Node, s *slot) {
-	s.data = e.take(n.Rows * n.Cols)
 	for i, at := 0, 0; at < n.Cols; i++ {
 		_, cols := e.shape(n.In[i])
 		simd.CopyRows(from(s.data, at), n.Cols, e.data(n.In[i]), cols, n.Rows, cols)
@@ -45,7 +43,6 @@ func (e *Engine) concatGrad(n *ops.Node, s *slot) {
 
 func (e *Engine) gather(n *ops.Node, s *slot) {
 	source := e.data(n.In[0])
-	s.data = e.take(n.Rows * n.Cols)
 	for i, picked := range n.Index {
 		if picked < 0 {
 			clear(row(s.data, n.Cols, i))
@@ -65,7 +62,6 @@ func (e *Engine) gatherGrad(n *ops.Node, s *slot) {
 }
 
 func (e *Engine) join(n *ops.Node, s *slot) {
-	s.data = e.take(n.Rows * n.Cols)
 	at := 0
 	for t := range n.Groups.Tasks() {
 		at += copy(s.data[at:], rowsOf(e.data(n.In[0]), n.Cols, n.Groups, t))
@@ -84,8 +80,8 @@ func (e *Engine) joinGrad(n *ops.Node, s *slot) {
 	e.giveGrad(n.In[1], second)
 }
 
-func (e *Engine) sumGroups(points []float32, cols int, groups ops.Groups) []float32 {
-	sums := e.zeros(groups.Tasks() * cols)
+func sumGroups(sums, points []float32, cols int, groups ops.Groups) []float32 {
+	clear(sums)
 	for t := range groups.Tasks() {
 		_, count := groups.Span(t)
 		simd.SumRows(row(sums, cols, t), rowsOf(points, cols, groups, t), count, cols)
@@ -93,8 +89,7 @@ func (e *Engine) sumGroups(points []float32, cols int, groups ops.Groups) []floa
 	return sums
 }
 
-func (e *Engine) spreadGroups(perTask []float32, cols int, groups ops.Groups) []float32 {
-	points := e.take(groups.Rows() * cols)
+func spreadGroups(points, perTask []float32, cols int, groups ops.Groups) []float32 {
 	for t := range groups.Tasks() {
 		tile(rowsOf(points, cols, groups, t), row(perTask, cols, t))
 	}
@@ -114,19 +109,19 @@ func divideByCounts(n *ops.Node, perTask []float32) {
 }
 
 func (e *Engine) pool(n *ops.Node, s *slot) {
-	s.data = e.sumGroups(e.data(n.In[0]), n.Cols, n.Groups)
+	sumGroups(s.data, e.data(n.In[0]), n.Cols, n.Groups)
 	divideByCounts(n, s.data)
 }
 
 func (e *Engine) poolGrad(n *ops.Node, s *slot) {
 	divideByCounts(n, s.grad)
-	e.giveGrad(n.In[0], e.spreadGroups(s.grad, n.Cols, n.Groups))
+	e.giveGrad(n.In[0], spreadGroups(e.takeLike(n.In[0]), s.grad, n.Cols, n.Groups))
 }
 
 func (e *Engine) spread(n *ops.Node, s *slot) {
-	s.data = e.spreadGroups(e.data(n.In[0]), n.Cols, n.Groups)
+	spreadGroups(s.data, e.data(n.In[0]), n.Cols, n.Groups)
 }
 
 func (e *Engine) spreadGrad(n *ops.Node, s *slot) {
-	e.giveGrad(n.In[0], e.sumGroups(s.grad, n.Cols, n.Groups))
+	e.giveGrad(n.In[0], sumGroups(e.takeLike(n.In[0]), s.grad, n.Cols, n.Groups))
 }

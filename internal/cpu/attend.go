@@ -125,14 +125,15 @@ func (a *attention) byQuery(t queryTile, matrix []float32, cols int) []float32 {
 	return out
 }
 
-// room returns space for a matrix with a row per query or key. Tiles fill it unless a task has none.
-func (a *attention) room(size int) []float32 {
+// ready returns room for a matrix with a row per query or key, cleared if a task has no tiles to fill it.
+func (a *attention) ready(room []float32) []float32 {
 	for t := range a.Groups.Tasks() {
 		if a.Groups[t] == a.Groups[t+1] || a.Keys[t] == a.Keys[t+1] {
-			return a.zeros(size)
+			clear(room)
+			break
 		}
 	}
-	return a.take(size)
+	return room
 }
 
 // addIf returns sofar as a product's addend, or nil if nothing has been written to it yet.
@@ -224,7 +225,7 @@ func (e *Engine) attend(n *ops.Node, s *slot) {
 	if keep {
 		a.eachTile(func(t queryTile) { size += a.tileSize(t) })
 	}
-	s.data, s.saved = a.room(n.Rows*n.Cols), e.take(size)
+	s.data, s.saved = a.ready(s.data), e.take(size)
 	clear(s.saved[:2*a.sumsSize()])
 	logSums, _, tiles := a.saved(s)
 
@@ -258,7 +259,7 @@ func (a *attention) average(out []float32) {
 func (e *Engine) attendGrad(n *ops.Node, s *slot) {
 	a := e.attention(n, s)
 	q, k, v := a.in(ops.AttendQuery), a.in(ops.AttendKey), a.in(ops.AttendValue)
-	dq, dk, dv := a.room(len(q)), a.room(len(k)), a.room(len(v))
+	dq, dk, dv := a.ready(e.take(len(q))), a.ready(e.take(len(k))), a.ready(e.take(len(v)))
 	var dbias, ddecay []float32
 	if bias := n.In[ops.AttendKeyBias]; e.live(bias) {
 		dbias = e.grad(bias)
@@ -335,7 +336,7 @@ func (a *attention) offsetsGrad(t queryTile, g, dbias, ddecay []float32) {
 
 func (e *Engine) attentionWeights(n *ops.Node, s *slot) {
 	a := e.attentionOf(n)
-	s.data = e.takePairs(a.Groups, a.Keys)
+	clearSpare(s.data, a.Keys)
 	a.eachTile(func(t queryTile) {
 		p, w, _ := a.split(t, e.take(a.tileSize(t)))
 		a.weigh(t, p, w)

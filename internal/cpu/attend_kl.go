@@ -23,7 +23,8 @@ func (e *Engine) attentionKL(n *ops.Node, s *slot) {
 	logSums, _, _ := a.saved(e.slot(n.In[0]))
 	prior, k := a.in(ops.AttendPrior), float64(a.Shift)
 	logMean, _ := math.Lgamma(1 + 1/k)
-	s.data, s.saved = e.zeros(n.Rows), e.take(2*len(prior))
+	clear(s.data)
+	s.saved = e.take(2 * len(prior))
 	copy(s.saved, prior)
 	a.eachTile(func(t queryTile) {
 		if t.number > 0 {

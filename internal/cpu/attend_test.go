@@ -236,7 +236,7 @@ func TestAttendPredictsInBoundedMemory(t *testing.T) {
 	g := e.Begin()
 	keys := g.Full(1, m, 1)
 	e.Evaluate([]ops.Value{ops.Attention{Query: g.Full(1, n, 1), Key: keys, Value: keys, Queries: g.Even(1, n), Keys: g.Even(1, m), Heads: 1}.Attend()})
-	if held := e.arena.Mark(); held > 2*n {
+	if held := e.arena.Mark() + e.largeValues.Mark() + e.smallValues.Mark(); held > 2*n {
 		t.Errorf("%d floats are held for %d queries", held, n)
 	}
 }

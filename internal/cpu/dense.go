@@ -27,7 +27,6 @@ func (e *Engine) transpose(matrix []float32, stride, rows, cols int) []float32 {
 func (e *Engine) dense(n *ops.Node, s *slot) {
 	x, w, add := n.In[0], n.In[1], n.In[2]
 	in, out := e.shape(w)
-	s.data = e.take(n.Rows * out)
 	p := simd.Product{M: n.Rows, N: out, K: in, A: e.data(x), ARow: in, ACol: 1, B: e.data(w), BRow: out,
 		C: s.data, CRow: out, ReLU: n.Flags&ops.FlagReLU != 0}
 	if add != 0 {
@@ -72,7 +71,6 @@ func (e *Engine) denseGrad(n *ops.Node, s *slot) {
 func (e *Engine) headProduct(n *ops.Node, s *slot) {
 	c, wide := e.shape(n.In[1])
 	a, b, d := e.data(n.In[0]), e.data(n.In[1]), wide/n.Int
-	s.data = e.take(n.Rows * n.Cols)
 	for h := 0; h < n.Int && len(s.data) > 0; h++ {
 		mark := e.arena.Mark()
 		simd.Gemm(&simd.Product{M: n.Rows, N: c, K: d, A: a[h*d:], ARow: wide, ACol: 1, B: e.transpose(b[h*d:], wide, c, d), BRow: c,
@@ -95,7 +93,7 @@ func (e *Engine) headProductGrad(n *ops.Node, s *slot) {
 
 // norm saves each row's inverse root mean square.
 func (e *Engine) norm(n *ops.Node, s *slot) {
-	s.data, s.saved = e.take(n.Rows*n.Cols), e.take(n.Rows)
+	s.saved = e.take(n.Rows)
 	simd.Norm(s.data, s.saved, e.data(n.In[0]), n.Cols, centring(n), ops.NormEpsilon)
 }
 

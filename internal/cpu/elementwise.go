@@ -13,7 +13,6 @@ var functions = [...]func(dst, a []float32){
 }
 
 func (e *Engine) function(n *ops.Node, s *slot) {
-	s.data = e.take(n.Rows * n.Cols)
 	functions[n.Int](s.data, e.data(n.In[0]))
 }
 
@@ -52,7 +51,6 @@ func (e *Engine) functionGrad(n *ops.Node, s *slot) {
 }
 
 func (e *Engine) affine(n *ops.Node, s *slot) {
-	s.data = e.take(n.Rows * n.Cols)
 	simd.Affine(s.data, e.data(n.In[0]), n.Scale, n.Shift)
 }
 
@@ -65,7 +63,6 @@ var operators = [...]func(dst, a, b []float32){ops.OpAdd: simd.Add, ops.OpSub: s
 
 // combine is Add, Sub, Mul and Div.
 func (e *Engine) combine(n *ops.Node, s *slot) {
-	s.data = e.take(n.Rows * n.Cols)
 	e.operate(n, s.data, e.data(n.In[0]))
 }
 
@@ -136,7 +133,7 @@ func (e *Engine) giveRepeatedGrad(r ops.Ref, g []float32, rows, cols int) {
 	case smallRows == 1:
 		simd.SumRows(e.grad(r), g, rows, cols)
 	default:
-		e.giveGrad(r, e.rowSums(g, rows, cols))
+		e.giveGrad(r, rowSums(e.take(rows), g, cols))
 	}
 }
 
@@ -149,15 +146,15 @@ func tile(dst, pattern []float32) {
 
 func fill(dst []float32, v float32) { simd.FillRows(dst, []float32{v}, len(dst)) }
 
-func (e *Engine) rowSums(matrix []float32, rows, cols int) []float32 {
-	sums := e.zeros(rows)
+func rowSums(sums, matrix []float32, cols int) []float32 {
+	clear(sums)
 	simd.RowSums(sums, matrix, cols, cols)
 	return sums
 }
 
 func (e *Engine) rowSum(n *ops.Node, s *slot) {
 	_, cols := e.shape(n.In[0])
-	s.data = e.rowSums(e.data(n.In[0]), n.Rows, cols)
+	rowSums(s.data, e.data(n.In[0]), cols)
 }
 
 func (e *Engine) rowSumGrad(n *ops.Node, s *slot) {
@@ -176,14 +173,14 @@ func (e *Engine) logSumExp(n *ops.Node, s *slot) {
 	s.saved = e.repeat(largest, cols)
 	simd.Sub(s.saved, x, s.saved)
 	simd.Exp(s.saved, s.saved)
-	s.data = e.rowSums(s.saved, n.Rows, cols)
+	rowSums(s.data, s.saved, cols)
 	simd.Log(s.data, s.data)
 	simd.Add(s.data, s.data, largest)
 }
 
 func (e *Engine) logSumExpGrad(n *ops.Node, s *slot) {
 	_, cols := e.shape(n.In[0])
-	simd.Div(s.grad, s.grad, e.rowSums(s.saved, n.Rows, cols))
+	simd.Div(s.grad, s.grad, rowSums(e.take(n.Rows), s.saved, cols))
 	g := e.repeat(s.grad, cols)
 	simd.Mul(g, g, s.saved)
 	e.giveGrad(n.In[0], g)

@@ -18,6 +18,10 @@ type Engine struct {
 	slots, fixedSlots []slot
 	// arena lasts until Begin and fixedArena until Bind.
 	arena, fixedArena ops.Arena[float32]
+	// In Evaluate, values come from these two until Begin, and arena holds only each op's scratch.
+	largeValues, smallValues ops.Arena[float32]
+	// placed and alive are the working memory of shareMemory.
+	placed, alive []placement
 	// training is set while the forward pass must save what gradients need.
 	training bool
 }
@@ -30,17 +34,19 @@ type slot struct {
 	saved []float32
 	// transposed is made on first use.
 	transposed []float32
-	needed     bool
-	done       bool
+	// lastUse is the index of the last node that reads data, directly or through a view.
+	lastUse int32
+	needed  bool
+	done    bool
 	// live is set if the node depends on a weight, and so wants a gradient.
 	live bool
 	// gated is set while grad has already been through the node's ReLU.
 	gated bool
-	// wantsKL is set on an attention whose KL is needed.
-	wantsKL bool
+	// wantsKL is set on an attention whose KL is needed, and revisited if its KL or its weights are.
+	wantsKL, revisited bool
 }
 
-// op is a forward pass, which sets the slot's data, and its gradient, which hands the slot's grad on
+// op is a forward pass, which fills the slot's data, and its gradient, which hands the slot's grad on
 // to the inputs.
 type op struct {
 	forward, backward func(e *Engine, n *ops.Node, s *slot)
@@ -90,12 +96,17 @@ func (e *Engine) Bind(weights, gradient []float32) {
 	e.weights, e.gradient = weights, gradient
 	e.fixedArena.Reset()
 	clear(e.fixedSlots)
+	e.fixedSlots = e.fixedSlots[:0]
 }
 
 // Begin implements ops.Backend.
 func (e *Engine) Begin() *ops.Graph {
 	e.graph.Reset()
 	e.arena.Reset()
+	e.largeValues.Reset()
+	e.smallValues.Reset()
+	clear(e.slots)
+	e.slots = e.slots[:0]
 	return &e.graph
 }
 
@@ -142,14 +153,13 @@ func restoreFloats(old uint32) {
 // forward computes the nodes that the outputs need, and no others.
 func (e *Engine) forward(outputs []ops.Value) {
 	g := &e.graph
-	e.slots = slices.Grow(e.slots[:0], len(g.Nodes))[:len(g.Nodes)]
+	// Slots past the length are kept clear, so that they hold on to no outgrown memory.
 	clear(e.slots)
-	for len(e.fixedSlots) < len(g.Fixed) {
-		e.fixedSlots = append(e.fixedSlots, slot{})
-	}
+	e.slots = slices.Grow(e.slots[:0], len(g.Nodes))[:len(g.Nodes)]
+	e.fixedSlots = slices.Grow(e.fixedSlots, len(g.Fixed)-len(e.fixedSlots))[:len(g.Fixed)]
 	for _, v := range outputs {
 		if v.Present() {
-			e.slot(v.Ref).needed = true
+			e.need(v.Ref, int32(len(g.Nodes)))
 		}
 	}
 	e.markNeeded(g.Nodes, e.slots)
@@ -157,9 +167,20 @@ func (e *Engine) forward(outputs []ops.Value) {
 
 	// Fixed nodes take their memory from the arena that outlives this graph.
 	e.arena, e.fixedArena = e.fixedArena, e.arena
-	e.run(g.Fixed, e.fixedSlots)
+	e.run(g.Fixed, e.fixedSlots, &e.arena)
 	e.arena, e.fixedArena = e.fixedArena, e.arena
-	e.run(g.Nodes, e.slots)
+	if e.training {
+		e.run(g.Nodes, e.slots, &e.arena)
+	} else {
+		e.shareMemory()
+		e.run(g.Nodes, e.slots, &e.smallValues)
+	}
+}
+
+// need marks a node as one whose value is read by the node at an index.
+func (e *Engine) need(r ops.Ref, reader int32) {
+	s := e.slot(r)
+	s.needed, s.lastUse = true, max(s.lastUse, reader)
 }
 
 func (e *Engine) markNeeded(nodes []ops.Node, slots []slot) {
@@ -167,21 +188,32 @@ func (e *Engine) markNeeded(nodes []ops.Node, slots []slot) {
 		if !slots[i].needed || slots[i].done {
 			continue
 		}
-		inputs := nodes[i].In[:]
-		if nodes[i].Op == ops.OpAttentionKL {
-			e.slot(inputs[0]).wantsKL = true
-		} else if nodes[i].Op == ops.OpAttend && !slots[i].wantsKL {
-			inputs = inputs[:ops.AttendPrior]
+		n, s := &nodes[i], &slots[i]
+		inputs, reader := n.In[:], int32(i)
+		// A view is its input's memory. An attention's KL and weights read the attention's inputs.
+		if isView(n) || s.revisited {
+			reader = s.lastUse
+		}
+		switch n.Op {
+		case ops.OpAttentionKL, ops.OpAttentionWeights:
+			attend := e.slot(inputs[0])
+			attend.revisited, attend.wantsKL = true, attend.wantsKL || n.Op == ops.OpAttentionKL
+		case ops.OpAttend:
+			if !s.wantsKL {
+				inputs = inputs[:ops.AttendPrior]
+			}
 		}
 		for _, in := range inputs {
 			if in != 0 {
-				e.slot(in).needed = true
+				e.need(in, reader)
 			}
 		}
 	}
 }
 
-func (e *Engine) run(nodes []ops.Node, slots []slot) {
+// run computes the needed nodes. Values that have no place yet come from the given arena. If that is
+// not the ops' own, what they save for a gradient is taken back at once.
+func (e *Engine) run(nodes []ops.Node, slots []slot, values *ops.Arena[float32]) {
 	for i := range slots {
 		n, s := &nodes[i], &slots[i]
 		if !s.needed || s.done {
@@ -190,7 +222,14 @@ func (e *Engine) run(nodes []ops.Node, slots []slot) {
 		if e.gradient != nil && table[n.Op].backward != nil {
 			s.live = slices.ContainsFunc(n.In[:], e.live)
 		}
+		if s.data == nil {
+			s.data = values.Take(ownSize(n))
+		}
+		mark := e.arena.Mark()
 		table[n.Op].forward(e, n, s)
+		if values != &e.arena && !s.wantsKL {
+			e.arena.Release(mark)
+		}
 		s.done = true
 	}
 }
@@ -220,7 +259,7 @@ func (e *Engine) shape(r ops.Ref) (rows, cols int) {
 	return n.Rows, n.Cols
 }
 
-// take returns room that holds junk and lasts as long as the running node.
+// take returns room that holds junk and lasts at least as long as the running op.
 func (e *Engine) take(n int) []float32 { return e.arena.Take(n) }
 
 func (e *Engine) zeros(n int) []float32 {
@@ -228,6 +267,9 @@ func (e *Engine) zeros(n int) []float32 {
 	clear(room)
 	return room
 }
+
+// takeLike is take for a matrix of r's shape.
+func (e *Engine) takeLike(r ops.Ref) []float32 { return e.take(len(e.data(r))) }
 
 // takeFor returns room that lasts as long as the node r.
 func (e *Engine) takeFor(r ops.Ref, n int) []float32 {
@@ -288,7 +330,6 @@ func (e *Engine) weight(n *ops.Node, s *slot) {
 }
 
 func (e *Engine) normal(n *ops.Node, s *slot) {
-	s.data = e.take(n.Rows * n.Cols)
 	for t := range n.Groups.Tasks() {
 		simd.Normal(rowsOf(s.data, n.Cols, n.Groups, t), n.Random.Key(t))
 	}

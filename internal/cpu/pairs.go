@@ -22,18 +22,18 @@ func (e *Engine) eachBlock(groups, keys ops.Groups, visit func(b block)) {
 	}
 }
 
-// takePairs returns room for a pair matrix, with zeros in any spare columns.
-func (e *Engine) takePairs(groups, keys ops.Groups) []float32 {
-	wide := keys.Widest()
-	if keys.Rows() == keys.Tasks()*wide {
-		return e.take(groups.Rows() * wide)
+// clearSpare returns room for a pair matrix, with zeros in any spare columns.
+func clearSpare(room []float32, keys ops.Groups) []float32 {
+	if keys.Rows() != keys.Tasks()*keys.Widest() {
+		clear(room)
 	}
-	return e.zeros(groups.Rows() * wide)
+	return room
 }
 
-// innerProducts returns the pair matrix of a_i·b_j, for points of d columns.
-func (e *Engine) innerProducts(a, b []float32, d int, groups, keys ops.Groups) []float32 {
-	out, wide := e.takePairs(groups, keys), keys.Widest()
+// innerProducts fills and returns out, the pair matrix of a_i·b_j, for points of d columns.
+func (e *Engine) innerProducts(out, a, b []float32, d int, groups, keys ops.Groups) []float32 {
+	clearSpare(out, keys)
+	wide := keys.Widest()
 	e.eachBlock(groups, keys, func(t block) {
 		const band = 64
 		for j := 0; j < t.m; j += band {
@@ -81,7 +81,7 @@ func (e *Engine) addAppliedBack(out, p, a []float32, d int, groups, keys ops.Gro
 
 func (e *Engine) pairs(n *ops.Node, s *slot) {
 	_, d := e.shape(n.In[0])
-	s.data = e.innerProducts(e.data(n.In[0]), e.data(n.In[1]), d, n.Groups, n.Keys)
+	e.innerProducts(s.data, e.data(n.In[0]), e.data(n.In[1]), d, n.Groups, n.Keys)
 }
 
 func (e *Engine) pairsGrad(n *ops.Node, s *slot) {
@@ -96,14 +96,14 @@ func (e *Engine) pairsGrad(n *ops.Node, s *slot) {
 }
 
 func (e *Engine) applyPairs(n *ops.Node, s *slot) {
-	s.data = e.zeros(n.Rows * n.Cols)
+	clear(s.data)
 	e.addApplied(s.data, e.data(n.In[0]), e.data(n.In[1]), n.Cols, n.Groups, n.Keys)
 }
 
 func (e *Engine) applyPairsGrad(n *ops.Node, s *slot) {
 	p, b := n.In[0], n.In[1]
 	if e.live(p) {
-		e.giveGrad(p, e.innerProducts(s.grad, e.data(b), n.Cols, n.Groups, n.Keys))
+		e.giveGrad(p, e.innerProducts(e.takeLike(p), s.grad, e.data(b), n.Cols, n.Groups, n.Keys))
 	}
 	if e.live(b) {
 		e.addAppliedBack(e.grad(b), e.data(p), s.grad, n.Cols, n.Groups, n.Keys)
@@ -116,8 +116,9 @@ var kernels = [...]func(value, slope, q []float32){ops.RBF: simd.RBF, ops.Matern
 func (e *Engine) kernel(n *ops.Node, s *slot) {
 	a, b := e.data(n.In[0]), e.data(n.In[1])
 	_, d := e.shape(n.In[0])
-	if s.data = e.takePairs(n.Groups, n.Keys); s.live {
-		s.saved = e.takePairs(n.Groups, n.Keys)
+	clearSpare(s.data, n.Keys)
+	if s.live {
+		s.saved = clearSpare(e.take(len(s.data)), n.Keys)
 	}
 	e.eachBlock(n.Groups, n.Keys, func(t block) {
 		values := rowsAt(s.data, n.Cols, t)
@@ -163,7 +164,6 @@ func rowsAt(matrix []float32, cols int, t block) []float32 { return matrix[t.i*c
 
 func (e *Engine) diagonal(n *ops.Node, s *slot) {
 	p, wide := e.data(n.In[0]), n.Groups.Widest()
-	s.data = e.take(n.Rows)
 	e.eachBlock(n.Groups, n.Groups, func(t block) { simd.CopyRows(s.data[t.i:], 1, p[t.i*wide:], wide+1, t.m, 1) })
 }
 

@@ -10,7 +10,7 @@ import (
 // whiten: K [m × m], noise [m] → W = L⁻¹, task by task.
 func (e *Engine) whiten(n *ops.Node, s *slot) {
 	k, noise := e.data(n.In[0]), e.data(n.In[1])
-	s.data = e.takePairs(n.Groups, n.Groups)
+	clearSpare(s.data, n.Groups)
 	e.eachBlock(n.Groups, n.Groups, func(t block) {
 		m, wide := t.m, 2*t.m
 		work, floors := e.take(m*wide), e.take(m)
@@ -70,7 +70,7 @@ func (e *Engine) eliminate(work, floors []float32, m int) bool {
 func (e *Engine) whitenGrad(n *ops.Node, s *slot) {
 	const band = 48 // Working in bands of rows skips most of the triangles' zeros.
 	wide := n.Cols
-	dk, dnoise := e.takePairs(n.Groups, n.Groups), e.take(n.Rows)
+	dk, dnoise := clearSpare(e.take(len(s.data)), n.Groups), e.take(n.Rows)
 	e.eachBlock(n.Groups, n.Groups, func(t block) {
 		m, w, g, out := t.m, s.data[t.i*wide:], s.grad[t.i*wide:], dk[t.i*wide:]
 		wT, p, q := e.transpose(w, wide, m, m), e.take(band*m), e.zeros(m*m)
