@@ -42,7 +42,7 @@ func (b *bench) trainer(j job, threads int) contender {
 	m := must(ensemble.NewMember(s.Network, &shape))
 	t := train.New(train.Job{
 		Network: m.Network, Layout: m.Layout, Shape: &shape, Source: newEpisodes(j, batches*j.Batch),
-		Optimiser: s.Optimiser, Batch: j.Batch, Threads: threads, Backend: func() ops.Backend { return cpu.New() },
+		Optimiser: s.Optimiser, Batch: j.Batch, Threads: threads, Backends: train.NewPool(func() ops.Backend { return cpu.New() }),
 	})
 	return b.repeat(func() {
 		if check(t.Advance(planned)); t.Skipped > 0 {

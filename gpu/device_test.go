@@ -97,7 +97,7 @@ func BenchmarkImageStep(b *testing.B) {
 	}
 	trainer := train.New(train.Job{
 		Network: m.Network, Layout: m.Layout, Shape: &shape, Source: pixels{&shape}, Optimiser: s.Optimiser,
-		Batch: 8, Threads: runtime.GOMAXPROCS(0), Backend: open(b).newEngine,
+		Batch: 8, Threads: runtime.GOMAXPROCS(0), Backends: train.NewPool(open(b).newEngine),
 	})
 	defer trainer.Close()
 	step := func() {

@@ -190,7 +190,7 @@ func (s *subject) episodes() episodes {
 func (s *subject) trainer(source train.Source, threads int) *train.Trainer {
 	trainer := train.New(train.Job{
 		Network: s.member.Network, Layout: s.member.Layout, Shape: s.Shape, Source: source, Optimiser: train.Optimiser{Rate: 1e-3},
-		Batch: 5, Threads: threads, Backend: func() ops.Backend { return cpu.New() },
+		Batch: 5, Threads: threads, Backends: train.NewPool(func() ops.Backend { return cpu.New() }),
 	})
 	s.Cleanup(trainer.Close)
 	return trainer

@@ -99,7 +99,7 @@ func Run(ctx context.Context, d Data, s Settings) (*Result, error) {
 // enlist builds the networks. The default model on few tasks trains a mixed model beside each of its
 // own, to be mixed in as far as the held-out tasks favour it.
 func (r *run) enlist() error {
-	s := &r.settings
+	s, backends := &r.settings, train.NewPool(r.settings.Backend)
 	kinds := []model.Settings{s.Network}
 	if s.Network.Name == "hybrid" && s.Ensemble > 1 && !s.Plain {
 		simpler := s.Network
@@ -122,7 +122,7 @@ func (r *run) enlist() error {
 		for i, f := range r.folds {
 			q.trainers = append(q.trainers, train.New(train.Job{
 				Network: m.Network, Layout: m.Layout, Shape: &r.data.Shape, Source: f.source, Optimiser: s.Optimiser, Batch: s.Batch,
-				Seed: ops.Hash(s.Seed, uint64(k*MaxEnsemble+i)), Threads: s.Threads / r.abreast(), Backend: s.Backend, Cluster: s.Cluster,
+				Seed: ops.Hash(s.Seed, uint64(k*MaxEnsemble+i)), Threads: s.Threads / r.abreast(), Backends: backends, Cluster: s.Cluster,
 			}))
 		}
 	}

@@ -7,14 +7,15 @@ package ops
 
 import "fmt"
 
-// Backend runs the graphs of one network. It serves one goroutine at a time.
+// Backend runs the graphs of one network at a time. It serves one goroutine at a time.
 type Backend interface {
 	// Bind sets the flat buffers of weights and of their gradient, which may be nil. Call it again
 	// whenever the weights have changed.
 	Bind(weights, gradient []float32)
 	// Begin returns an empty graph. Earlier values and what was read from them become invalid.
 	Begin() *Graph
-	// Evaluate computes the outputs, passing over absent ones. Call it once per graph.
+	// Evaluate computes the outputs, passing over absent ones, and may keep no other value. Call it
+	// once per graph.
 	Evaluate(outputs []Value)
 	// Read returns an evaluated output.
 	Read(v Value) []float32
@@ -104,6 +105,13 @@ func (g *Graph) Reset() {
 	g.ints.Reset()
 }
 
+// ResetFixed forgets the fixed nodes. A back end whose graph it is must be bound again.
+func (g *Graph) ResetFixed() {
+	g.Fixed = g.Fixed[:0]
+	clear(g.fixedRefs)
+	clear(g.weightRefs)
+}
+
 // Node returns the node that a ref names.
 func (g *Graph) Node(r Ref) *Node {
 	if r < 0 {
@@ -150,7 +158,10 @@ func (g *Graph) record(n Node) Value {
 func (g *Graph) apply(s Signature) Value {
 	for _, in := range s.In {
 		if in > 0 {
-			return g.record(Node{Signature: s})
+			// Filling the node in place spares two copies of it.
+			g.Nodes = append(g.Nodes, Node{})
+			g.Nodes[len(g.Nodes)-1].Signature = s
+			return Value{g, Ref(len(g.Nodes)), s.Rows, s.Cols}
 		}
 	}
 	ref, known := g.fixedRefs[s]

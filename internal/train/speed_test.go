@@ -17,8 +17,8 @@ import (
 
 // workload is a model with its default settings, on random tasks of one size.
 type workload struct {
-	name                            string
-	inputs, batch, context, targets int
+	name                                     string
+	inputs, outputs, batch, context, targets int
 }
 
 func (w workload) String() string {
@@ -29,7 +29,9 @@ func (w workload) Draw(e *task.Episode, rng *rand.Rand) {
 	e.Reset()
 	fill := func(p *task.Points, rows int) {
 		for p.Rows = 0; p.Rows < rows; p.Rows++ {
-			p.Y = append(p.Y, 4*rng.Float32()-2)
+			for range w.outputs {
+				p.Y = append(p.Y, 4*rng.Float32()-2)
+			}
 			for range w.inputs {
 				p.X = append(p.X, 4*rng.Float32()-2)
 			}
@@ -39,9 +41,13 @@ func (w workload) Draw(e *task.Episode, rng *rand.Rand) {
 	fill(&e.Target, w.targets)
 }
 
-// warmStep returns a function that takes one step of a trainer whose buffers have grown to size.
-func (w workload) warmStep(t testing.TB, threads int) func() {
-	shape := task.Bare(w.inputs, 1)
+func cpuPool() *train.Pool { return train.NewPool(func() ops.Backend { return cpu.New() }) }
+
+func (w workload) job(t testing.TB, threads int, backends *train.Pool) train.Job {
+	shape := task.Bare(w.inputs, w.outputs)
+	for i := range shape.Inputs {
+		shape.Inputs[i].Low, shape.Inputs[i].High = -2, 2
+	}
 	settings, err := model.Defaults(w.name)
 	if err != nil {
 		t.Fatal(err)
@@ -50,24 +56,31 @@ func (w workload) warmStep(t testing.TB, threads int) func() {
 	if err != nil {
 		t.Fatal(err)
 	}
-	trainer := train.New(train.Job{
+	return train.Job{
 		Network: network, Layout: nn.Lay(network), Shape: &shape, Source: w, Batch: w.batch, Threads: threads,
-		Optimiser: train.Optimiser{Rate: 1e-4, Muon: w.name == "hybrid"}, Backend: func() ops.Backend { return cpu.New() },
-	})
-	t.Cleanup(trainer.Close)
-	step := func() {
+		Optimiser: train.Optimiser{Rate: 1e-4, Muon: w.name == "hybrid"}, Backends: backends,
+	}
+}
+
+func advance(t testing.TB, trainer *train.Trainer, steps int) {
+	for range steps {
 		if err := trainer.Advance(1000); err != nil {
 			t.Fatal(err)
 		}
 	}
-	step()
-	step()
-	return step
+}
+
+// warmStep returns a function that takes one step of a trainer whose buffers have grown to size.
+func (w workload) warmStep(t testing.TB, threads int) func() {
+	trainer := train.New(w.job(t, threads, cpuPool()))
+	t.Cleanup(trainer.Close)
+	advance(t, trainer, 2)
+	return func() { advance(t, trainer, 1) }
 }
 
 func TestNoModelAllocatesInAWarmStep(t *testing.T) {
 	for _, name := range model.Names() {
-		if allocations := testing.AllocsPerRun(2, workload{name, 1, 2, 5, 3}.warmStep(t, 1)); allocations > 0 {
+		if allocations := testing.AllocsPerRun(2, workload{name, 1, 1, 2, 5, 3}.warmStep(t, 1)); allocations > 0 {
 			t.Errorf("%s makes %v allocations", name, allocations)
 		}
 	}
@@ -77,9 +90,9 @@ func TestNoModelAllocatesInAWarmStep(t *testing.T) {
 // on the machine disturbed least.
 func BenchmarkStep(b *testing.B) {
 	for _, w := range []workload{
-		{"hybrid", 1, 16, 25, 13}, {"hybrid", 8, 16, 25, 13}, {"hybrid", 3, 16, 100, 48},
-		{"npsa", 1, 100, 24, 13}, {"npsa", 1, 4, 8, 4}, {"npsa", 2, 8, 200, 150},
-		{"tnp", 1, 16, 25, 13},
+		{"hybrid", 1, 1, 16, 25, 13}, {"hybrid", 8, 1, 16, 25, 13}, {"hybrid", 3, 1, 16, 100, 48},
+		{"npsa", 1, 1, 100, 24, 13}, {"npsa", 1, 1, 4, 8, 4}, {"npsa", 2, 1, 8, 200, 150},
+		{"tnp", 1, 1, 16, 25, 13},
 	} {
 		b.Run(w.String(), func(b *testing.B) {
 			step, best := w.warmStep(b, runtime.GOMAXPROCS(0)), time.Hour

@@ -40,7 +40,8 @@ type Job struct {
 	Batch   int
 	Seed    uint64
 	Threads int
-	Backend func() ops.Backend
+	// Backends may be shared with other trainers.
+	Backends *Pool
 	// Cluster is nil for one process.
 	Cluster Cluster
 }
@@ -96,6 +97,7 @@ type drawn struct {
 func (d *drawn) rows() int { return d.Context.Rows + d.Target.Rows }
 
 type worker struct {
+	// backend is borrowed while the gradient is computed.
 	backend ops.Backend
 	// gradient has the loss in one more place at its end, so that one sum carries both.
 	gradient []float32
@@ -118,12 +120,14 @@ func New(job Job) *Trainer {
 		t.Average = slices.Clone(t.Weights)
 	}
 	for range job.Threads {
-		t.workers = append(t.workers, &worker{backend: job.Backend(), gradient: make([]float32, size+1)})
+		t.workers = append(t.workers, &worker{gradient: make([]float32, size+1)})
 	}
 	t.takers = t.workers
-	if _, ok := t.workers[0].backend.(interface{ WholeBatches() }); ok {
+	backend := job.Backends.borrow(job.Network)
+	if _, ok := backend.(interface{ WholeBatches() }); ok {
 		t.takers = t.workers[:1]
 	}
+	job.Backends.giveBack(backend, job.Network)
 	t.sharePieces()
 	t.rng = rand.New(&t.random)
 	t.differentiate, t.gather, t.apply = t.differentiateShare, t.gatherPieces, t.applyPieces
@@ -136,7 +140,14 @@ func (t *Trainer) Close() { t.team.close() }
 // Advance takes one step of a run that is planned to have so many.
 func (t *Trainer) Advance(planned int) error {
 	t.deal()
+	for _, w := range t.takers {
+		w.backend = t.job.Backends.borrow(t.job.Network)
+	}
 	t.team.run(t.differentiate)
+	// In reverse, so that each thread next borrows the back end that is in its cache.
+	for _, w := range slices.Backward(t.takers) {
+		t.job.Backends.giveBack(w.backend, t.job.Network)
+	}
 	t.team.run(t.gather)
 
 	size, total, squares := t.job.Layout.Size, t.workers[0].gradient, 0.0
@@ -197,6 +208,9 @@ func (t *Trainer) deal() {
 }
 
 func (t *Trainer) differentiateShare(i int) {
+	if i >= len(t.takers) {
+		return
+	}
 	w, size := t.workers[i], t.job.Layout.Size
 	w.gradient[size] = 0
 	w.backend.Bind(t.Weights, w.gradient[:size])
