@@ -95,8 +95,7 @@ func (p *Product) panels(room []float32) {
 // column computes a product of one contiguous column, which would fill one lane of each vector, in a
 // way that fills them all. It reports whether it could.
 func (p *Product) column() bool {
-	switch {
-	case p.ACol == 1 && p.K >= 16 && vector:
+	if vector && p.ACol == 1 && p.K >= 16 {
 		c := p.C[:p.M]
 		if p.Add == nil {
 			clear(c)
@@ -105,12 +104,13 @@ func (p *Product) column() bool {
 		}
 		rowDotsVector(c, &p.A[0], p.ARow, p.K, &p.B[0])
 		p.rectify(c, 0)
-	case p.ACol > 1 && p.ARow == 1 && (p.Add == nil || p.AddRow == 1):
-		Gemm(&Product{M: 1, N: p.M, K: p.K, A: p.B, ACol: 1, B: p.A, BRow: p.ACol, C: p.C, Add: p.Add, ReLU: p.ReLU, Gate: p.Gate})
-	default:
-		return false
+		return true
 	}
-	return true
+	if p.ACol > 1 && p.ARow == 1 && (p.Add == nil || p.AddRow == 1) {
+		Gemm(&Product{M: 1, N: p.M, K: p.K, A: p.B, ACol: 1, B: p.A, BRow: p.ACol, C: p.C, Add: p.Add, ReLU: p.ReLU, Gate: p.Gate})
+		return true
+	}
+	return false
 }
 
 // rectify applies the ReLU and the gate to the part c of C that starts at an offset.

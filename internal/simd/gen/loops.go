@@ -108,9 +108,7 @@ func floatControl() {
 // transpose moves blocks of 8 rows by 4 columns. Memory limits it, so AVX2 serves both levels.
 // At the edges the last block overlaps the one before.
 func transpose() {
-	const signature = "func(dst *float32, dstRow int, src *float32, srcRow, rows, cols int)"
-	declare("transposeVector", signature)
-	standIn("transposeVector", signature)
+	declare("transposeVector", "func(dst *float32, dstRow int, src *float32, srcRow, rows, cols int)")
 	s, dstRow, srcRow := avx2, stride("dstRow"), stride("srcRow")
 	corner := func(matrix string, row, rowBytes, col gp) gp {
 		p := rowOf(matrix, row, rowBytes)

@@ -5,8 +5,6 @@
 package main
 
 import (
-	"fmt"
-	"go/format"
 	"log"
 	"os"
 	"path/filepath"
@@ -28,14 +26,14 @@ func main() {
 	if len(os.Args) != 2 {
 		log.Fatal("usage: gen DIRECTORY")
 	}
-	generate("loops", "!amd64", arithmetic, maths, reductions, covariance, softmax, rows, transpose, floatControl)
-	generate("panel", "!amd64 && !arm64", panel)
+	generate("loops", arithmetic, maths, reductions, covariance, softmax, rows, transpose, floatControl)
+	generate("panel", panel)
 	neonPanel()
 }
 
-// generate writes name's assembly, its Go declarations, and stand-ins for the other architectures.
-func generate(name, others string, parts ...func()) {
-	asm, constants, standIns = build.NewContext(), nil, ""
+// generate writes name's assembly for amd64, and its Go declarations for all architectures.
+func generate(name string, parts ...func()) {
+	asm, constants = build.NewContext(), nil
 	for _, part := range parts {
 		part()
 	}
@@ -52,14 +50,8 @@ func generate(name, others string, parts ...func()) {
 	write(name+"_amd64.s", text)
 	text, err = printer.NewStubs(config).Print(file)
 	check(err)
-	write(name+"_amd64.go", text)
-	text, err = format.Source(fmt.Appendf(nil, "// %s\n\n//go:build %s\n\npackage simd\n%s", config.GeneratedWarning(), others, standIns))
-	check(err)
-	write(name+"_other.go", text)
+	write(name+".go", text)
 }
-
-// standIns let the Go twins compile where there is no assembly.
-var standIns string
 
 // declare starts an assembly function.
 func declare(name, signature string) {
@@ -72,7 +64,6 @@ func declare(name, signature string) {
 // function defines nameVector, which runs body at the level in use.
 func function(name, signature string, body func(isa)) {
 	declare(name+"Vector", signature)
-	standIn(name+"Vector", signature)
 	narrow := newLabel("avx2")
 	asm.CMPB(operand.NewDataAddr(operand.Symbol{Name: "·wide"}, 0), operand.Imm(0))
 	asm.JEQ(narrow)
@@ -81,10 +72,6 @@ func function(name, signature string, body func(isa)) {
 	place(narrow)
 	body(avx2)
 	leave()
-}
-
-func standIn(name, signature string) {
-	standIns += fmt.Sprintf("\nfunc %s%s { panic(\"no assembly\") }\n", name, signature[len("func"):])
 }
 
 func leave() {

@@ -59,8 +59,6 @@ func neonPanel() {
 		n.line("RET")
 	}
 	write("panel_arm64.s", []byte(n.String()))
-	write("panel_arm64.go", fmt.Appendf(nil, "// %s\n\npackage simd\n\n//go:noescape\nfunc panelVector%s\n",
-		config.GeneratedWarning(), panelSignature[len("func"):]))
 }
 
 func (t neonTile) vectors() int { return (t.cols + 3) / 4 }
