@@ -90,7 +90,6 @@ func (t *translator) attentionWeights(v *value) *graph.Node {
 
 // attentionKL takes the mean over the queries first, so that the terms in α are needed once per key.
 func (t *translator) attentionKL(v *value) *graph.Node {
-	const eulerGamma = 0.5772156649015329
 	attend := v.in[0]
 	queries, keys, k := attend.groups, attend.keys, float64(attend.Shift)
 	seen, asked := keys.mask(keyAxis, scoreRank), queries.mask(queryAxis, scoreRank)
@@ -103,10 +102,10 @@ func (t *translator) attentionKL(v *value) *graph.Node {
 	p := graph.AddScalar(t.attentions[attend].probabilities, simd.WeightFloor)
 	logLambda := overQueries(graph.Log(graph.AddScalar(graph.DivScalar(p, math.Gamma(1+1/k)), simd.WeightFloor)))
 
-	terms := graph.Mul(graph.Exp(logAlpha), graph.AddScalar(graph.Neg(logLambda), eulerGamma/k))
+	terms := graph.Mul(graph.Exp(logAlpha), graph.AddScalar(graph.Neg(logLambda), ops.EulerGamma/k))
 	// The mean of p is a constant, since it is a softmax.
 	terms = graph.Add(graph.Add(terms, graph.StopGradient(overQueries(p))), logGamma(logAlpha))
-	terms = keep(seen, graph.AddScalar(terms, math.Log(k)-eulerGamma-1), 0)
+	terms = keep(seen, graph.AddScalar(terms, math.Log(k)-ops.EulerGamma-1), 0)
 	sums := graph.Reshape(graph.ReduceSum(terms, headAxis, queryAxis, keyAxis), -1, 1)
 	return keep(graph.IsPositive(queries.counts()), graph.Div(sums, graph.MulScalar(keys.divisors(), attend.Int)), 0)
 }

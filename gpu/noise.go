@@ -8,13 +8,6 @@ import (
 	"github.com/heed-np/heed/internal/simd"
 )
 
-// The device draws the very noise that the CPU would, so a seed means the same on both. The CPU takes
-// a task's queries in tiles, padded to whole vectors, and counts a head's draws key by key within each.
-const (
-	tileQueries = 64
-	tileLanes   = 16
-)
-
 // A seed is what one query and head need in order to draw for any key.
 const (
 	seedStart = iota
@@ -23,20 +16,20 @@ const (
 	seedSize
 )
 
-// noiseSeeds returns the seeds of an OpAttend node, [query][head].
+// noiseSeeds returns the seeds of an OpAttend node, [query][head]. They give the very noise that the CPU
+// draws, so a seed means the same on both.
 func noiseSeeds(g *ops.Graph, n *ops.Node) []int32 {
 	heads := n.Int
 	seeds := g.Ints(n.Rows * heads * seedSize)
 	for task := range n.Groups.Tasks() {
 		first, count := n.Groups.Span(task)
-		for done := 0; done < count; done += tileQueries {
-			queries := min(tileQueries, count-done)
-			stride := (queries + tileLanes - 1) / tileLanes * tileLanes
+		for done := 0; done < count; done += ops.TileQueries {
+			queries := min(ops.TileQueries, count-done)
 			for h := range heads {
-				key := simd.Scramble(ops.Hash(n.Random.Key(task), uint64(done/tileQueries*heads+h)))
+				key := simd.Scramble(ops.Hash(n.Random.Key(task), uint64(done/ops.TileQueries*heads+h)))
 				for i := range queries {
 					seed := seeds[((first+done+i)*heads+h)*seedSize:]
-					seed[seedStart], seed[seedStride], seed[seedSalt] = int32(key)+int32(i), int32(stride), int32(key>>32)
+					seed[seedStart], seed[seedStride], seed[seedSalt] = int32(key)+int32(i), int32(ops.Aligned(queries)), int32(key>>32)
 				}
 			}
 		}

@@ -18,15 +18,11 @@ type attention struct {
 	queryCols, keyCols, valueCols, dims      int
 }
 
-const (
-	tileQueries = 64
-	// tileLanes pads a tile's rows to whole vectors. The padding holds finite numbers and reaches no result.
-	tileLanes = 16
-	// gapBlock is about how many distances along an axis are held at once.
-	gapBlock = 1 << 13
-)
+// gapBlock is about how many distances along an axis are held at once.
+const gapBlock = 1 << 13
 
 // queryTile is n queries from row i against their task's m keys from row j. number counts the task's tiles.
+// stride pads n to whole vectors; the padding holds finite numbers and reaches no result.
 type queryTile struct {
 	block
 	task, number, stride int
@@ -79,9 +75,9 @@ func (a *attention) eachTile(visit func(t queryTile)) {
 	for task := range a.Groups.Tasks() {
 		first, count := a.Groups.Span(task)
 		j, m := a.Keys.Span(task)
-		for done := 0; done < count && m > 0; done += tileQueries {
-			n := min(tileQueries, count-done)
-			visit(queryTile{block{first + done, n, j, m}, task, done / tileQueries, (n + tileLanes - 1) / tileLanes * tileLanes})
+		for done := 0; done < count && m > 0; done += ops.TileQueries {
+			n := min(ops.TileQueries, count-done)
+			visit(queryTile{block{first + done, n, j, m}, task, done / ops.TileQueries, ops.Aligned(n)})
 			a.arena.Release(mark)
 		}
 	}
@@ -106,7 +102,7 @@ func (a *attention) sumsSize() int {
 	if !a.withKL {
 		return 0
 	}
-	return (a.Keys.Rows()*a.heads + tileLanes - 1) / tileLanes * tileLanes
+	return ops.Aligned(a.Keys.Rows() * a.heads)
 }
 
 // saved splits a slot's saved memory: Σ_i ln(p_hij + floor) as [task][head][key], its gradient, and the tiles.

@@ -7,8 +7,6 @@ import (
 	"github.com/heed-np/heed/internal/simd"
 )
 
-const eulerGamma = 0.5772156649015329
-
 // logFloor is the f for which ln(λ + 1e-20) = ln(p + f) - ln Γ(1 + 1/k).
 func logFloor(k float32) float32 { return simd.WeightFloor * float32(1+math.Gamma(1+1/float64(k))) }
 
@@ -42,7 +40,7 @@ func (e *Engine) attentionKL(n *ops.Node, s *slot) {
 		if a.overHeads() {
 			meanP = 1 / float64(a.heads)
 		}
-		s.data[t.task] = float32((eulerGamma/k+logMean)/float64(t.m)+math.Log(k)-eulerGamma-1+meanP) + simd.Sum(terms)/float32(len(terms))
+		s.data[t.task] = float32((ops.EulerGamma/k+logMean)/float64(t.m)+math.Log(k)-ops.EulerGamma-1+meanP) + simd.Sum(terms)/float32(len(terms))
 	})
 }
 

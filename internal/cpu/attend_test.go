@@ -71,9 +71,9 @@ func (c *attendCase) noise(task, h, i, j int) float64 {
 		return 1
 	}
 	_, n := c.Queries.Span(task)
-	number := i / tileQueries
-	stride := (min(tileQueries, n-number*tileQueries) + tileLanes - 1) / tileLanes * tileLanes
-	draws := make([]float32, j*stride+i%tileQueries+1)
+	number := i / ops.TileQueries
+	stride := ops.Aligned(min(ops.TileQueries, n-number*ops.TileQueries))
+	draws := make([]float32, j*stride+i%ops.TileQueries+1)
 	simd.LogWeibull(draws, c.Weibull, ops.Hash(c.Random.Key(task), uint64(number*c.Heads+h)))
 	return math.Exp(float64(draws[len(draws)-1]))
 }
@@ -81,7 +81,7 @@ func (c *attendCase) noise(task, h, i, j int) float64 {
 func weibullGammaKL(k, p, alpha float64) float64 {
 	lambda := (p + 1e-20) / math.Gamma(1+1/k)
 	logGamma, _ := math.Lgamma(alpha)
-	return eulerGamma*alpha/k - alpha*math.Log(lambda+1e-20) + math.Log(k) + lambda*math.Gamma(1+1/k) - eulerGamma - 1 + logGamma
+	return ops.EulerGamma*alpha/k - alpha*math.Log(lambda+1e-20) + math.Log(k) + lambda*math.Gamma(1+1/k) - ops.EulerGamma - 1 + logGamma
 }
 
 // softmaxAt is element i of the softmax of the n numbers that x gives.

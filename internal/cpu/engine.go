@@ -105,7 +105,7 @@ func (e *Engine) Begin() *ops.Graph {
 	e.arena.Reset()
 	e.largeValues.Reset()
 	e.smallValues.Reset()
-	clear(e.slots)
+	clear(e.slots) // They would keep outgrown blocks from the garbage collector.
 	e.slots = e.slots[:0]
 	return &e.graph
 }
@@ -153,7 +153,7 @@ func restoreFloats(old uint32) {
 // forward computes the nodes that the outputs need, and no others.
 func (e *Engine) forward(outputs []ops.Value) {
 	g := &e.graph
-	// Slots past the length are kept clear, so that they hold on to no outgrown memory.
+	// Slots past the length are always clear.
 	clear(e.slots)
 	e.slots = slices.Grow(e.slots[:0], len(g.Nodes))[:len(g.Nodes)]
 	e.fixedSlots = slices.Grow(e.fixedSlots, len(g.Fixed)-len(e.fixedSlots))[:len(g.Fixed)]

@@ -92,11 +92,10 @@ func (l *Layout) walk(v reflect.Value, path string) {
 }
 
 func (l *Layout) place(p *Param, name string) {
-	const line = 16
 	if size := p.Rows * p.Cols; size > 0 {
 		p.Name, p.Offset = name, l.Size
 		l.Params = append(l.Params, p)
-		l.Size += (size + line - 1) / line * line
+		l.Size += ops.Aligned(size)
 	}
 }
 

@@ -31,6 +31,13 @@ type Attention struct {
 	Prior Value
 }
 
+// Attention's noise is drawn for a tile of up to TileQueries queries at a time, key by key, with each
+// key's queries padded to an Aligned count. Back ends that keep to this draw the same noise.
+const TileQueries = 64
+
+// EulerGamma is the Euler-Mascheroni constant γ.
+const EulerGamma = 0.5772156649015329
+
 // The places of an OpAttend node's inputs.
 const (
 	AttendQuery = iota
@@ -69,7 +76,7 @@ func (a Attention) Attend() Value {
 //
 //	KL(Weibull(k, λ) ‖ Gamma(α, 1)) = γα/k - α ln(λ + 1e-20) + ln k + λ Γ(1 + 1/k) - γ - 1 + ln Γ(α)
 //
-// with λ = (p + 1e-20) / Γ(1 + 1/k) and γ the Euler-Mascheroni constant.
+// with λ = (p + 1e-20) / Γ(1 + 1/k).
 func (v Value) AttentionKL() Value {
 	attend := v.graph.Node(v.Ref)
 	mustFit(attend.Op == OpAttend && attend.In[AttendPrior] != 0 && attend.Shift > 0, "attention KL", v, v)
