@@ -22,8 +22,10 @@ func Bytes(network model.Model, layout nn.Layout, shape *task.Shape, contextRows
 	for range max((cpu.New().PreferredRows()+rows/2)/rows, 1) {
 		batch.Add(&episode, 0)
 	}
-	loss := network.Loss(new(ops.Graph), &model.Encoding{Context: &batch.Context, Random: batch.Random()}, &batch)
-	return copies * 4 * int64(layout.Size), cpu.DifferentiateBytes(loss.Graph())
+	// Regression records hundreds of nodes for each output. Growing to that many leaves much garbage.
+	g := &ops.Graph{Nodes: make([]ops.Node, 0, 600*len(shape.Outputs))}
+	network.Loss(g, &model.Encoding{Context: &batch.Context, Random: batch.Random()}, &batch)
+	return copies * 4 * int64(layout.Size), cpu.DifferentiateBytes(g)
 }
 
 // blankPoints returns points that span the range of each input, which sets the size of convcnp's grid.
