@@ -1,22 +1,19 @@
 package heed
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/pelletier/go-toml/v2"
-
+	"github.com/heed-np/heed/internal/diag"
 	"github.com/heed-np/heed/internal/fit"
 	"github.com/heed-np/heed/internal/model"
 	"github.com/heed-np/heed/internal/ops"
+	"github.com/heed-np/heed/internal/schema"
 	"github.com/heed-np/heed/internal/task"
-	"github.com/heed-np/heed/internal/train"
 )
 
 // Config says what to learn and how. Only the columns are needed: every other zero value is a default
@@ -61,7 +58,8 @@ type Config struct {
 	Threads int    `toml:"threads"`
 
 	// Checkpoint, if set, names a file in which to keep the run's state; [Model.Save] removes it.
-	// Resume continues from that file, if it is there, and refuses one of other data or settings.
+	// Resume continues from that file, if it is there. A file that is not resumed, or is of other data or
+	// settings, is refused and left as it is.
 	Checkpoint string `toml:"-"`
 	Resume     bool   `toml:"-"`
 
@@ -70,17 +68,18 @@ type Config struct {
 	Started  func(Plan)     `toml:"-"`
 	Progress func(Progress) `toml:"-"`
 
-	// Backend and Cluster are set by the builds that train on a GPU or on many machines.
-	Backend func() ops.Backend `toml:"-"`
-	Cluster train.Cluster      `toml:"-"`
+	// Backend is set by Device.Use, of the module heed/gpu, and Cluster by the build for many machines.
+	Backend any     `toml:"-"`
+	Cluster Cluster `toml:"-"`
 }
 
-type (
-	// Network holds a network's settings, such as Width, Heads and Layers; docs/commands.md lists them.
-	Network = model.Settings
-	// Optimiser holds the optimiser's settings, such as Rate and WeightDecay; docs/commands.md lists them.
-	Optimiser = train.Optimiser
-)
+// A Cluster is the processes that share each batch.
+type Cluster interface {
+	Rank() int
+	Size() int
+	// Sum replaces the values, in every process, by their sum over the processes.
+	Sum(values []float32) error
+}
 
 // Models lists the names of the models, the default first.
 func Models() []string { return model.Names() }
@@ -128,115 +127,38 @@ func (c *Config) modelName() string {
 	return cmp.Or(strings.ToLower(strings.TrimSpace(c.Model)), Models()[0])
 }
 
-// minWindow leaves a window room for a context and targets.
-const minWindow = 3
+func (c *Config) roles() schema.Roles {
+	return schema.Roles{
+		Task: c.Task, X: c.X, Y: c.Y, Categorical: c.Categorical, Forecast: c.Forecast, Window: c.Window,
+		OneAxis: model.TraitsOf(c.modelName()).OneAxis,
+	}
+}
 
-func (c *Config) settings() (s fit.Settings, err error) {
-	switch {
-	case len(c.X) == 0 || len(c.Y) == 0:
-		return s, usagef("name the columns to predict from and to predict, with --x and --y")
-	case c.Window != 0 && c.Window < minWindow:
-		return s, usagef("--window must be at least %d", minWindow)
+func (c *Config) settings() (fit.Settings, error) {
+	s, err := fit.Defaults(c.modelName())
+	if err == nil && c.Preset != "" {
+		err = s.Network.Preset(c.Preset)
+	}
+	switch err = cmp.Or(c.roles().Check(), err); {
+	case err != nil:
+		return s, diag.Usagef("%v", err)
 	case c.Steps != 0 && c.Time != 0:
-		return s, usagef("give --steps or --time, not both")
+		return s, diag.Usagef("give %s or %s, not both", diag.Setting("steps"), diag.Setting("time"))
 	case c.Resume && c.Checkpoint == "":
-		return s, usagef("resuming needs the name of the checkpoint")
-	}
-	if s, err = fit.Defaults(c.modelName()); err != nil {
-		return s, usageError{err}
-	}
-	if c.Preset != "" {
-		if err := s.Network.Preset(c.Preset); err != nil {
-			return s, usageError{err}
-		}
+		return s, diag.Usagef("resuming needs the name of the checkpoint")
 	}
 	if c.Network != nil {
-		c.Network(&s.Network)
+		c.Network((*Network)(&s.Network))
 	}
 	if c.Optimiser != nil {
-		c.Optimiser(&s.Optimiser)
+		c.Optimiser((*Optimiser)(&s.Optimiser))
 	}
 	s.Steps, s.Time, s.Ensemble, s.Batch = c.Steps, c.Time, c.Ensemble, cmp.Or(c.Batch, s.Batch)
-	s.ContextSize, s.TargetSize = task.Range(c.ContextSize), task.Range(c.TargetSize)
-	s.Plain, s.Seed, s.Backend, s.Cluster = c.Plain, c.Seed, c.Backend, c.Cluster
-	if s.Threads, err = threadCount(c.Threads); err != nil {
-		return s, err
-	}
+	s.ContextSize, s.TargetSize, s.Plain = task.Range(c.ContextSize), task.Range(c.TargetSize), c.Plain
+	s.Seed, s.Threads, s.Checkpoint, s.Resume, s.Cluster = c.Seed, c.Threads, c.Checkpoint, c.Resume, c.Cluster
+	s.Backend, _ = c.Backend.(func() ops.Backend)
 	if err := s.Check(); err != nil {
-		return s, usageError{err}
+		return s, diag.Usagef("%v", err)
 	}
 	return s, nil
-}
-
-// configFile is a Config as TOML spells it.
-type configFile struct {
-	Config
-	// These may each be text or a bare number.
-	Time        any `toml:"time"`
-	ContextSize any `toml:"context_size"`
-	TargetSize  any `toml:"target_size"`
-
-	Network   *Network   `toml:"network"`
-	Optimiser *Optimiser `toml:"optimiser"`
-}
-
-// LoadConfig reads settings from a TOML file. Its keys are the fields of [Config] in lower case, with
-// the tables [network] and [optimiser]; an unknown key is an error.
-func LoadConfig(path string) (Config, error) {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return Config{}, err
-	}
-	text = bytes.TrimPrefix(text, []byte("\ufeff"))
-	decode := func(into *configFile) error {
-		return toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(into)
-	}
-	var f configFile
-	if err := decode(&f); err != nil {
-		return Config{}, describeTOMLError(path, err)
-	}
-	c := f.Config
-	// The defaults depend on the model, which may yet change, so the tables are laid over them later.
-	c.Network = func(n *Network) { _ = decode(&configFile{Network: n}) }
-	c.Optimiser = func(o *Optimiser) { _ = decode(&configFile{Optimiser: o}) }
-	for _, field := range []struct {
-		key   string
-		value any
-		parse func([]byte) error
-	}{
-		{"time", f.Time, func(text []byte) (err error) { c.Time, err = ParseTime(string(text)); return err }},
-		{"context_size", f.ContextSize, c.ContextSize.UnmarshalText},
-		{"target_size", f.TargetSize, c.TargetSize.UnmarshalText},
-	} {
-		if field.value != nil {
-			if err := field.parse(fmt.Append(nil, field.value)); err != nil {
-				return Config{}, usagef("%s, key %s: %v", path, field.key, err)
-			}
-		}
-	}
-	return c, nil
-}
-
-func describeTOMLError(path string, err error) error {
-	if strict, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		line, _ := strict.Errors[0].Position()
-		return usagef("%s, line %d: no setting is called %s; docs/commands.md lists them", path, line, strings.Join(strict.Errors[0].Key(), "."))
-	}
-	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := malformed.Position()
-		return usagef("%s, line %d: %v", path, line, err)
-	}
-	return usagef("%s: %v", path, err)
-}
-
-// ParseTime reads a time limit, such as "90s" or "10m". A bare number is seconds.
-func ParseTime(text string) (time.Duration, error) {
-	if _, err := strconv.ParseFloat(text, 64); err == nil {
-		text += "s"
-	}
-	limit, err := time.ParseDuration(text)
-	if err != nil || limit <= 0 {
-		return 0, errors.New("give a time such as 90s, 10m or 2h")
-	}
-	return limit, nil
 }

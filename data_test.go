@@ -157,7 +157,7 @@ func TestUnitsAndOffsets(t *testing.T) {
 func TestPositiveSkewedY(t *testing.T) {
 	skew := func(y float64) float64 { return math.Exp(1.5 * y) }
 	m := trainBriefly(mapY(sines(1, 30, 15), skew))
-	for _, y := range [][]float64{nil, apply(sineY, skew), append(apply(sineY[:10], skew), 0, -1)} {
+	for _, y := range [][]float64{nil, apply(sineY, skew)} {
 		for _, p := range predictFloats(m, sineX[:len(y)], y, sineAt) {
 			if !(p.Quantile(0.001) > 0 && p.Mean() < 50 && p.StdDev() < 200) {
 				t.Errorf("from %d rows: %v ± %v, down to %v", len(y), p.Mean(), p.StdDev(), p.Quantile(0.001))
@@ -201,10 +201,8 @@ func TestTaskFarOutsideTraining(t *testing.T) {
 
 func TestTaskTooFarOutToFollow(t *testing.T) {
 	m := trainBriefly(sines(1, 10, 10))
-	far := predictFloats(m, sineX, apply(sineY, func(y float64) float64 { return y + 1e9 }), sineAt)
-	if w := ofKind(far.Warnings(), heed.UnusualTask); len(w) != 1 || !strings.Contains(w[0].Message, "too far to follow") {
-		t.Errorf("warnings are %v", far.Warnings())
-	}
+	_, err := m.ConditionFloats(sineX, apply(sineY, func(y float64) float64 { return y + 1e9 }))
+	wantError(t, err, "too far to follow", "check the units")
 	wild := predictFloats(m, append(sineX[:6:6], 4), append(sineY[:6:6], 1e9), sineAt)
 	if len(ofKind(wild.Warnings(), heed.UnusualTask)) > 0 {
 		t.Errorf("with one wild reading, warnings are %v", wild.Warnings())
@@ -257,7 +255,7 @@ func TestUnseenLabel(t *testing.T) {
 	if mean := floats(out, "height_mean"); mean[0] != mean[1] || mean[0] != mean[2] || mean[3] != mean[4] || mean[0] == mean[4] {
 		t.Errorf("means are %v", mean)
 	}
-	if len(warnings) != 1 || warnings[0].Kind != heed.UnseenLabel || warnings[0].Count != 2 {
+	if len(warnings) != 2 || warnings[0].Kind != heed.UnseenLabel || warnings[0].Count != 2 {
 		t.Errorf("warnings are %v", warnings)
 	}
 }
@@ -308,7 +306,7 @@ func TestOneLongSeries(t *testing.T) {
 	}
 	cfg := brief()
 	_, err := heed.Train(t.Context(), long([]heed.Points{p}), cfg)
-	wantError(t, err, "1 task", "--window")
+	wantError(t, err, "1 task", "Window")
 
 	cfg.Task, cfg.Window, cfg.Steps = nil, 24, 100
 	m := must(heed.Train(t.Context(), long([]heed.Points{p}), cfg))

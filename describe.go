@@ -1,6 +1,7 @@
 package heed
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/heed-np/heed/internal/dist"
@@ -26,11 +27,13 @@ type Columns struct {
 	X    []Column `json:"x"`
 	Y    []Column `json:"y"`
 	// Order names the x that orders a task's rows, if one does. Forecast says that contexts are taken
-	// to precede their targets in it, and Relative that it counts from each context's first row.
+	// to precede their targets in it, and Relative that it counts from each task's start.
 	Order    string `json:"order,omitempty"`
 	Forecast bool   `json:"forecast"`
 	Relative bool   `json:"relative,omitempty"`
 	Window   int    `json:"window,omitempty"`
+	// Reach is how far along Order, from the start if it is relative, a fifth of the training tasks got.
+	Reach float64 `json:"reach,omitempty"`
 }
 
 // A Column is one x or y, as training found it.
@@ -62,14 +65,14 @@ type Member struct {
 // model's own, and must not be changed.
 func (m *Model) Describe() Description {
 	d := Description{
-		Model:         m.record.Scores.Model,
-		FormatVersion: modelfile.Version,
+		Model:         m.scores.Model,
+		FormatVersion: cmp.Or(m.file.Version, modelfile.Version),
 		Columns:       describeColumns(m.file.Schema),
-		Training:      m.record.Training,
-		Scores:        m.record.Scores,
+		Training:      m.training,
+		Scores:        m.scores,
 	}
-	for _, member := range m.file.Ensemble.Members {
-		d.Members = append(d.Members, Member{member.Settings, member.Layout.Count(), float64(member.Share)})
+	for i, n := range m.file.Ensemble.Networks() {
+		d.Members = append(d.Members, Member{Network: Network(n.Settings), Weights: n.Layout.Count(), Share: float64(m.file.Ensemble.Shares[i])})
 	}
 	return d
 }
@@ -81,12 +84,15 @@ func describeColumns(s *schema.Schema) Columns {
 		}
 		return w.Kind.String()
 	}
-	c := Columns{Task: slices.Clone(s.Task), Forecast: s.Forecast, Relative: s.Relative, Window: s.Window}
+	c := Columns{Task: slices.Clone(s.Task), Forecast: s.Forecast, Relative: s.Relative, Window: s.Window, Reach: s.Reach}
 	if s.Order >= 0 {
 		c.Order = s.X[s.Order].Name
 	}
 	for _, x := range s.X {
-		c.X = append(c.X, Column{x.Name, x.Format, x.Varies, x.Missing, x.Min, x.Max, transform(x.Warp), x.SeasonNames(), slices.Clone(x.Labels)})
+		c.X = append(c.X, Column{
+			Name: x.Name, Format: x.Format, Varies: x.Varies, Missing: x.Missing, Min: x.Min, Max: x.Max,
+			Transform: transform(x.Warp), Seasons: x.SeasonNames(), Labels: slices.Clone(x.Labels),
+		})
 	}
 	for _, y := range s.Y {
 		c.Y = append(c.Y, Column{Name: y.Name, Format: y.Format, Varies: y.Min < y.Max, Missing: y.Missing, Min: y.Min, Max: y.Max, Transform: transform(y.Warp)})

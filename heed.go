@@ -12,30 +12,27 @@
 package heed
 
 import (
-	"errors"
-	"fmt"
-	"runtime"
+	"encoding/json"
+
+	"github.com/heed-np/heed/internal/diag"
+	"github.com/heed-np/heed/internal/parallel"
 )
 
 // ErrUsage matches, by [errors.Is], an error that lies in settings or options and not in data.
-var ErrUsage = errors.New("wrong usage")
-
-type usageError struct{ error }
-
-func (usageError) Is(target error) bool { return target == ErrUsage }
-
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+var ErrUsage = diag.ErrUsage
 
 // MaxThreads is the most threads that can be asked for.
-const MaxThreads = 1024
+const MaxThreads = parallel.MaxThreads
 
-// threadCount resolves a setting in which 0 stands for all cores.
-func threadCount(threads int) (int, error) {
-	switch {
-	case threads < 0 || threads > MaxThreads:
-		return 0, usagef("--threads must be from 1 to %d, or 0 for all cores", MaxThreads)
-	case threads == 0:
-		return runtime.GOMAXPROCS(0), nil
+// recast returns an inner package's result as the type that documents it here. The two share their JSON.
+func recast[T any](result any, err error) (*T, error) {
+	if err != nil {
+		return nil, err
 	}
-	return threads, nil
+	text, err := json.Marshal(result)
+	if err != nil {
+		return nil, err
+	}
+	out := new(T)
+	return out, json.Unmarshal(text, out)
 }

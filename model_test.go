@@ -73,7 +73,7 @@ func TestResume(t *testing.T) {
 	_, err = heed.TrainFloats(t.Context(), tasks, changed)
 	wantError(t, err, "other settings")
 	_, err = heed.Load(cfg.Checkpoint)
-	wantError(t, err, "--resume")
+	wantError(t, err, "Resume")
 
 	first := math.MaxInt
 	cfg.Progress, cfg.Threads = func(p heed.Progress) { first = min(first, p.Step) }, 0

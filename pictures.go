@@ -2,10 +2,7 @@ package heed
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"image"
-	"slices"
 
 	"github.com/heed-np/heed/internal/picture"
 	"github.com/heed-np/heed/table"
@@ -14,17 +11,9 @@ import (
 // Limits on learning from pictures.
 const (
 	// MaxPictureSide is the most pixels along a side of the grid that a model sees.
-	MaxPictureSide = 64
+	MaxPictureSide = picture.MaxSide
 	// MaxTrainingPixels is the most pixels on those grids, over all pictures; later pictures are left out.
-	MaxTrainingPixels = 4 << 20
-)
-
-// The columns of a table of pictures.
-var (
-	pictureTask   = []string{"picture"}
-	picturePlace  = []string{"row", "column"}
-	pictureGrey   = []string{"grey"}
-	pictureColour = []string{"red", "green", "blue"}
+	MaxTrainingPixels = picture.MaxTrainingPixels
 )
 
 // Pictures is a collection of pictures as a table, with a task for each picture and a row for each pixel.
@@ -38,63 +27,37 @@ type Pictures struct {
 // ReadPictures reads the PNG and JPEG files of a folder or of a zip or tar archive, or an idx file like
 // MNIST's. Each is scaled to the size of the first, but to no more than side by side pixels; 0 stands for 32.
 func ReadPictures(path string, side int) (*Pictures, error) {
-	const usualSide = 32
-	if side = cmp.Or(side, usualSide); side < 2 || side > MaxPictureSide {
-		return nil, usagef("--image-size must be from 2 to %d", MaxPictureSide)
-	}
-	var grids []*image.NRGBA
-	collect := func(p image.Image) {
-		size := image.Pt(min(p.Bounds().Dx(), side), min(p.Bounds().Dy(), side))
-		if len(grids) > 0 {
-			size = grids[0].Rect.Size()
-		}
-		grids = append(grids, picture.Scale(p, p.Bounds(), size))
-	}
-	most := min(MaxTrainingPixels/(side*side), 1<<16)
-	more, err := picture.Walk(path, most, collect)
-	if errors.Is(err, picture.ErrNone) {
-		if part, absent := picture.Part(path, "train"); absent == nil {
-			more, err = picture.Walk(part, most, collect)
-		}
-	}
+	t, warnings, err := picture.ReadTable(path, side)
 	if err != nil {
 		return nil, err
 	}
-	if len(grids) < minTasks {
-		return nil, fmt.Errorf("%s holds only one picture; training needs at least %d, and does well with hundreds", path, minTasks)
-	}
-	p := &Pictures{}
-	if more {
-		p.Warnings = []Warning{{Kind: RowsSkipped, Message: fmt.Sprintf("%s: only the first %d pictures are used, which is the limit at this size", path, most)}}
-	}
-	p.Table, err = pixelTable(grids)
-	return p, err
-}
-
-func pixelTable(grids []*image.NRGBA) (*table.Table, error) {
-	names := pictureColour
-	if picture.Channels(grids) == 1 {
-		names = pictureGrey
-	}
-	width, pixels := grids[0].Rect.Dx(), len(grids[0].Pix)/4
-	places := make([]float64, 0, 3*pixels*len(grids))
-	levels := make([]float64, 0, len(names)*pixels*len(grids))
-	for i, grid := range grids {
-		for pixel := range pixels {
-			places = append(places, float64(i+1), float64(pixel/width), float64(pixel%width))
-			levels = picture.AppendLevels(levels, grid, pixel, len(names))
-		}
-	}
-	return table.New(append(floatColumns(slices.Concat(pictureTask, picturePlace), places), floatColumns(names, levels)...)...)
+	return &Pictures{Table: t, Warnings: warningsOf(warnings)}, nil
 }
 
 // Config returns cfg with the table's columns, and with defaults that suit pictures. Given it and the
 // table, [Train] returns a model for [Model.Complete].
 func (p *Pictures) Config(cfg Config) Config {
-	cfg.Task, cfg.X = slices.Clone(pictureTask), slices.Clone(picturePlace)
-	cfg.Y = p.Table.Names()[len(cfg.Task)+len(cfg.X):]
+	names := p.Table.Names()
+	cfg.Task, cfg.X, cfg.Y = names[:1:1], names[1:3:3], names[3:]
 	// Each picture gives so many different episodes that one network, trained for longer, does best.
 	cfg.Ensemble, cfg.Batch = cmp.Or(cfg.Ensemble, 1), cmp.Or(cfg.Batch, 8)
-	cfg.ContextSize, cfg.TargetSize = cmp.Or(cfg.ContextSize, Range{1, 200}), cmp.Or(cfg.TargetSize, Range{64, 64})
+	cfg.ContextSize, cfg.TargetSize = cmp.Or(cfg.ContextSize, Range{Min: 1, Max: 200}), cmp.Or(cfg.TargetSize, Range{Min: 64, Max: 64})
 	return cfg
+}
+
+// CompleteOptions say which pixels [Model.Complete] fills in, besides any that are transparent.
+type CompleteOptions struct {
+	// Mask, if set, has the picture's size. It is white over the pixels to fill in, and black or
+	// transparent over those to keep.
+	Mask image.Image
+	// Keep, if set, shows the model only so many pixels of its grid, which Seed chooses at random.
+	Keep int
+	Seed uint64
+}
+
+// Complete returns the picture with its missing pixels filled in by their predicted means. The model
+// must have learnt from [Pictures]. It works on its own small grid, so in a larger picture the parts
+// that it fills in are less sharp than those that were kept.
+func (m *Model) Complete(p image.Image, o CompleteOptions) (*image.NRGBA, error) {
+	return picture.Complete(m.predictor, p, picture.CompleteOptions(o))
 }

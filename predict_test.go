@@ -103,7 +103,7 @@ func TestPredictRefusals(t *testing.T) {
 		{plantSeen, plantAt, heed.PredictOptions{LogPDF: true}, false, `"height"`},
 		{plantSeen, plantAt, heed.PredictOptions{Quantiles: []float64{90}}, true, "write 0.9"},
 		{plantSeen, plantAt, heed.PredictOptions{Above: map[string]float64{"": 1}}, true, "one of height, leaves"},
-		{plantSeen, plantAt, heed.PredictOptions{Threads: -1}, true, "--threads"},
+		{plantSeen, plantAt, heed.PredictOptions{Threads: -1}, true, "Threads"},
 	} {
 		_, _, err := plantModel().Predict(t.Context(), csv(c.seen), csv(c.at), c.options)
 		if wantError(t, err, c.want); errors.Is(err, heed.ErrUsage) != c.usage {

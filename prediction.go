@@ -2,16 +2,16 @@ package heed
 
 import (
 	"math"
-	"slices"
 
 	"github.com/heed-np/heed/internal/dist"
+	"github.com/heed-np/heed/internal/predict"
 )
 
 // A Prediction is the distribution of one row's y, reading noise included, in the user's units. Its
 // methods have the names and meanings of gonum's distuv. With several y columns they are about the
 // first, and [Prediction.Output] gives the others.
 type Prediction struct {
-	all         *answered
+	all         *predict.Answers
 	row, output int
 }
 
@@ -23,18 +23,18 @@ func (ps Predictions) Warnings() []Warning {
 	if len(ps) == 0 {
 		return nil
 	}
-	return slices.Clone(ps[0].all.warnings())
+	return warningsOf(ps[0].all.Warnings())
 }
 
 // Output returns the same row's prediction of the y column at place i in [Model.Y]. Like indexing
 // a slice, it panics if there is no such column.
 func (p Prediction) Output(i int) Prediction {
-	_ = p.all.posterior.model.file.Schema.Y[i]
+	_ = p.all.At(p.row, i)
 	p.output = i
 	return p
 }
 
-func (p Prediction) dist() dist.Distribution { return p.all.at(p.row, p.output) }
+func (p Prediction) dist() dist.Distribution { return p.all.At(p.row, p.output) }
 
 // Mean returns the expected value.
 func (p Prediction) Mean() float64 { return p.dist().Mean() }

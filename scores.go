@@ -1,15 +1,8 @@
 package heed
 
 import (
-	"math"
-
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
-
-	"github.com/heed-np/heed/internal/dist"
-	"github.com/heed-np/heed/internal/schema"
-	"github.com/heed-np/heed/internal/score"
-	"github.com/heed-np/heed/internal/task"
+	"fmt"
+	"slices"
 )
 
 // An Evaluation says how well a model did on tasks that it was not trained on.
@@ -26,34 +19,93 @@ type Evaluation struct {
 // OutputScores holds the scores of one y column.
 type OutputScores struct {
 	Column string `json:"column"`
-	// Report has the Scores in All, in FillingIn and Forecasting (nil if not tried) and ByContext, and
-	// the calibration Curve.
 	Report
-	// FillingInRule and ForecastingRule are the best rules of thumb on the same rows.
+	// FillingInRule and ForecastingRule are the best baselines on the same rows.
 	FillingInRule   *Rule `json:"filling_in_rule,omitempty"`
 	ForecastingRule *Rule `json:"forecasting_rule,omitempty"`
 }
 
-type (
-	// A Report holds one output's Scores, in all and by parts.
-	Report = score.Report
-	// Scores holds the Tasks and Rows scored, the LogLik, CRPS and RMSE in the user's units, and the
-	// coverage and width of the central Intervals.
-	Scores = score.Summary
-	// An Estimate is a Value with its standard error over tasks, StdErr.
-	Estimate = score.Estimate
-	// A Standing says how one model stands to another: [Better], [AsGood] or [Worse].
-	Standing = score.Verdict
-)
+// A Report holds one output's scores, in all and by parts.
+type Report struct {
+	// Output is its place in [Model.Y].
+	Output int    `json:"output"`
+	All    Scores `json:"all"`
+	// FillingIn and Forecasting leave out predictions from no readings. Each is nil if it was not tried.
+	FillingIn   *Scores      `json:"filling_in,omitempty"`
+	Forecasting *Scores      `json:"forecasting,omitempty"`
+	ByContext   []Bucket     `json:"by_context"`
+	Curve       []CurvePoint `json:"calibration_curve"`
+}
+
+// Scores are those of a group of rows, in the user's units.
+type Scores struct {
+	Tasks int `json:"tasks"`
+	Rows  int `json:"rows"`
+	// Impossible counts the readings that had no density at all, such as a zero where only positive
+	// values were expected. LogLik leaves them out; the other scores count them.
+	Impossible int        `json:"impossible,omitempty"`
+	LogLik     Estimate   `json:"loglik"`
+	CRPS       Estimate   `json:"crps"`
+	RMSE       Estimate   `json:"rmse"`
+	Intervals  []Interval `json:"intervals"` // at 50%, 80%, 90% and 95%
+}
+
+// Interval returns the interval of the level 0.5, 0.8, 0.9 or 0.95, and the zero Interval for any other.
+func (s Scores) Interval(level float64) Interval {
+	if i := slices.IndexFunc(s.Intervals, func(i Interval) bool { return i.Level == level }); i >= 0 {
+		return s.Intervals[i]
+	}
+	return Interval{}
+}
+
+// An Interval says how often the central interval of a level held the reading, and how wide it was.
+type Interval struct {
+	Level    float64  `json:"level"`
+	Coverage Estimate `json:"coverage"`
+	Width    Estimate `json:"width"`
+}
+
+// A Bucket holds the scores of the rows that had From to To readings of context, both included.
+type Bucket struct {
+	From int `json:"from"`
+	To   int `json:"to"`
+	Summary
+}
+
+// Summary is the name of a [Bucket]'s scores.
+type Summary = Scores
+
+// Label names the bucket's range, as in "0" or "3-5".
+func (b Bucket) Label() string {
+	if b.From == b.To {
+		return fmt.Sprint(b.From)
+	}
+	return fmt.Sprintf("%d-%d", b.From, b.To)
+}
+
+// A CurvePoint sets the level of a central interval against the share of readings that fell in it.
+type CurvePoint struct {
+	Nominal  float64  `json:"nominal"`
+	Observed Estimate `json:"observed"`
+}
+
+// An Estimate is a score with its standard error over tasks, which is 0 for a single task.
+type Estimate struct {
+	Value  float64 `json:"value"`
+	StdErr float64 `json:"stderr"`
+}
+
+// A Standing says how one model stands to another.
+type Standing string
 
 // The standings. AsGood means that a paired t test over tasks, at 5%, does not tell the two apart.
 const (
-	Better = score.Better
-	AsGood = score.AsGood
-	Worse  = score.Worse
+	Better Standing = "better than"
+	AsGood Standing = "as good as"
+	Worse  Standing = "worse than"
 )
 
-// A Rule is a way to predict with no model, and how it did.
+// A Rule is a baseline, which predicts with no model, and how it did.
 type Rule struct {
 	Name string   `json:"name"`
 	RMSE Estimate `json:"rmse"`
@@ -71,163 +123,4 @@ type Information struct {
 	// uses. Each is nil for a model that has no such attention.
 	TargetDependence *Estimate `json:"target_dependence,omitempty"`
 	AttentionKL      *Estimate `json:"attention_kl,omitempty"`
-}
-
-// The rules of thumb.
-const (
-	ruleOverall = iota
-	ruleAverage
-	ruleNearest
-	ruleLine
-	ruleCount
-)
-
-var ruleNames = [ruleCount]string{
-	"guessing the average of all tasks",
-	"guessing the average of the task's readings",
-	"repeating the nearest reading",
-	"a straight line through the task's readings",
-}
-
-// A tally scores a model and the rules of thumb on the same rows. The zero tally is empty.
-type tally struct {
-	filling, forecasting rivals
-}
-
-type rivals struct {
-	model score.Accumulator
-	rules [ruleCount]score.Accumulator
-}
-
-func (t *tally) kind(forecast bool) *rivals {
-	if forecast {
-		return &t.forecasting
-	}
-	return &t.filling
-}
-
-// point is the mixture of a guess that claims no uncertainty.
-var point = dist.Mixture{Weight: []float32{1}, Mean: []float32{0}, SD: []float32{1e-30}}
-
-// add scores the model's outcome, and the rules' guesses at the same reading.
-func (t *tally) add(o score.Outcome, guesses [ruleCount]float64) {
-	r := t.kind(o.Forecast)
-	r.model.Add(o)
-	y := o.Y
-	for i, guess := range guesses {
-		o.Y, o.Dist = y-guess, dist.Distribution{Mixture: point}
-		r.rules[i].Add(o)
-	}
-}
-
-func (t *tally) merge(other *tally) {
-	for _, forecast := range []bool{false, true} {
-		to, from := t.kind(forecast), other.kind(forecast)
-		to.model.Merge(&from.model)
-		for i := range to.rules {
-			to.rules[i].Merge(&from.rules[i])
-		}
-	}
-}
-
-// model returns the model's scores on both kinds of split.
-func (t *tally) model() *score.Accumulator {
-	var all score.Accumulator
-	all.Merge(&t.filling.model)
-	all.Merge(&t.forecasting.model)
-	return &all
-}
-
-// outputs returns the scores of each y column that had any reading.
-func (t *tally) outputs(names []string) (outputs []OutputScores) {
-	for _, r := range t.model().Reports() {
-		outputs = append(outputs, OutputScores{names[r.Output], r, t.filling.bestRule(r.Output), t.forecasting.bestRule(r.Output)})
-	}
-	return outputs
-}
-
-func (r *rivals) bestRule(output int) (best *Rule) {
-	for i := range r.rules {
-		c, err := score.Compare(&r.model, &r.rules[i], output, score.ByRMSE)
-		if err != nil { // no rows of this kind
-			continue
-		}
-		if rmse := r.rules[i].Report(output).All.RMSE; best == nil || rmse.Value < best.RMSE.Value {
-			best = &Rule{ruleNames[i], rmse, c.Verdict}
-		}
-	}
-	return best
-}
-
-// thumb applies the rules of thumb to one output of one context.
-type thumb struct {
-	context task.Points // its rows with a reading
-	y       []float64   // their readings, in the user's units
-	order   int
-	// The line passes through (centre, average).
-	overall, average, centre, slope float64
-}
-
-// newThumbs returns a thumb for each output.
-func newThumbs(s *schema.Schema, context task.Points) (thumbs []*thumb) {
-	context, _ = context.Canonical() // so that ties do not depend on the order of the rows
-	for output := range s.Y {
-		thumbs = append(thumbs, newThumb(s, context, output))
-	}
-	return thumbs
-}
-
-func newThumb(s *schema.Schema, context task.Points, output int) *thumb {
-	t := &thumb{order: s.OrderInput(), overall: s.Y[output].Mean, average: s.Y[output].Mean}
-	var rows []int32
-	for row := range context.Rows {
-		if z := context.Y[row*len(s.Y)+output]; task.Seen(z) {
-			rows, t.y = append(rows, int32(row)), append(t.y, s.Y[output].Warp.Inverse(float64(z)))
-		}
-	}
-	if len(rows) == 0 {
-		return t
-	}
-	t.context.AppendRows(context, rows)
-	t.average = stat.Mean(t.y, nil)
-	if t.order >= 0 {
-		x := make([]float64, len(rows))
-		for i := range x {
-			x[i] = float64(t.context.X[i*len(s.Shape.Inputs)+t.order])
-		}
-		if t.centre = stat.Mean(x, nil); floats.Min(x) < floats.Max(x) {
-			_, t.slope = stat.LinearRegression(x, t.y, nil, false)
-		}
-	}
-	return t
-}
-
-// guesses returns what each rule makes of one target.
-func (t *thumb) guesses(target task.Points) (g [ruleCount]float64) {
-	g = [...]float64{ruleOverall: t.overall, ruleAverage: t.average, ruleNearest: t.average, ruleLine: t.average}
-	if t.order >= 0 {
-		g[ruleLine] += t.slope * (float64(target.X[t.order]) - t.centre)
-	}
-	nearest := math.Inf(1)
-	for row, y := range t.y {
-		if d := t.distance(row, target); d < nearest {
-			nearest, g[ruleNearest] = d, y
-		}
-	}
-	return g
-}
-
-// distance is squared. It is along the ordering input if there is one, and a label that differs counts 1.
-func (t *thumb) distance(row int, target task.Points) (sum float64) {
-	for i, x := range t.context.X[row*len(target.X):][:len(target.X)] {
-		if t.order < 0 || i == t.order {
-			sum += float64((x - target.X[i]) * (x - target.X[i]))
-		}
-	}
-	for i, label := range t.context.Labels[row*len(target.Labels):][:len(target.Labels)] {
-		if label != target.Labels[i] {
-			sum++
-		}
-	}
-	return sum
 }

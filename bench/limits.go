@@ -11,8 +11,7 @@ import (
 
 	"github.com/heed-np/heed"
 	"github.com/heed-np/heed/internal/fit"
-	"github.com/heed-np/heed/internal/modelfile"
-	"github.com/heed-np/heed/internal/task"
+	"github.com/heed-np/heed/internal/schema"
 	"github.com/heed-np/heed/table"
 )
 
@@ -70,25 +69,14 @@ func (b *bench) largeContext() {
 	b.reportFigure("The same: error of the mean, against that from 500 of the rows", distance(all)/distance(some), atMost(1, times))
 }
 
-// checkpoints times each one within a run, since the difference of two runs would be lost in noise.
-// A checkpoint starts straight after a report of progress.
+// checkpoints times them within a run, since the difference of two runs would be lost in noise.
 func (b *bench) checkpoints() {
-	data := fit.Data{Shape: task.Bare(1, 1), Order: -1}
-	for _, e := range newEpisodes(stepJob("", 0, 40, 0, 1), 200) {
-		data.Tasks = append(data.Tasks, e.Context)
-	}
-	var reported time.Time
-	var saving time.Duration
-	s, saved := must(fit.Defaults("hybrid")), 0
-	s.Steps = 600
-	s.Progress = func(fit.Progress) { reported = time.Now() }
-	s.Checkpoint = func(state []byte) error {
-		err := (&modelfile.Checkpoint{State: state}).Save(filepath.Join(b.dir, "checkpoint"))
-		saving, saved = saving+time.Since(reported), saved+1
-		return err
-	}
+	seen := must(table.Read(b.trainingArgs(200, 40)[1]))
+	columns, data, err := schema.Learn(seen, schema.Roles{Task: []string{"task"}, X: []string{"x1"}, Y: []string{"y"}})
+	s := must(fit.Defaults("hybrid"))
+	s.Steps, s.Checkpoint = 600, filepath.Join(b.dir, "checkpoint")
 	start := time.Now()
-	must(fit.Run(context.Background(), data, s))
+	saving := must(fit.Run(context.Background(), fit.Table{Schema: must(columns, err), Data: data}, s)).Saving.Seconds()
 	took := time.Since(start).Seconds()
-	b.reportFigure(fmt.Sprintf("Checkpoints of the default model, %d in %s: share of the time", saved, duration(took)), saving.Seconds()/took, atMost(0.02, percent))
+	b.reportFigure(fmt.Sprintf("Checkpoints of the default model, in %s: share of the time", duration(took)), saving/took, atMost(0.02, percent))
 }

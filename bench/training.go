@@ -39,9 +39,9 @@ func (j job) String() string {
 func (b *bench) trainer(j job, threads int) contender {
 	const batches, planned = 8, 1_000_000
 	s, shape := must(fit.Defaults(j.Model)), task.Bare(j.Inputs, 1)
-	m := must(ensemble.NewMember(s.Network, &shape))
+	m := must(ensemble.NewNetwork(s.Network, &shape))
 	t := train.New(train.Job{
-		Network: m.Network, Layout: m.Layout, Shape: &shape, Source: newEpisodes(j, batches*j.Batch),
+		Network: m.Model, Layout: m.Layout, Shape: &shape, Source: newEpisodes(j, batches*j.Batch),
 		Optimiser: s.Optimiser, Batch: j.Batch, Threads: threads, Backends: train.NewPool(func() ops.Backend { return cpu.New() }),
 	})
 	return b.repeat(func() {

@@ -42,7 +42,7 @@ func TestTwinsGiveHeedsLoss(t *testing.T) {
 func lossRequest(j job) (request, float64) {
 	settings, shape := must(model.Defaults(j.Model)), task.Bare(j.Inputs, 1)
 	settings.Draws = 1 // A single fixed draw of z is its mean.
-	m := must(ensemble.NewMember(settings, &shape))
+	m := must(ensemble.NewNetwork(settings, &shape))
 	r := request{Job: j, Weights: map[string][][]float32{}, Episodes: make([][][][]float32, 4)}
 	rows := func(matrix []float32, cols int) [][]float32 { return slices.Collect(slices.Chunk(matrix, cols)) }
 
@@ -65,7 +65,7 @@ func lossRequest(j job) (request, float64) {
 	}
 	engine := cpu.New()
 	engine.Bind(weights, nil)
-	loss := m.Network.Loss(engine.Begin(), &model.Encoding{Context: &batch.Context}, &batch)
+	loss := m.Model.Loss(engine.Begin(), &model.Encoding{Context: &batch.Context}, &batch)
 	engine.Evaluate([]ops.Value{loss})
 	return r, float64(engine.Read(loss)[0]) / float64(j.Batch)
 }

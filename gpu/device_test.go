@@ -91,12 +91,12 @@ func BenchmarkImageStep(b *testing.B) {
 	}
 	s.Network.Width = *width
 	shape := task.Bare(2, 3)
-	m, err := ensemble.NewMember(s.Network, &shape)
+	m, err := ensemble.NewNetwork(s.Network, &shape)
 	if err != nil {
 		b.Fatal(err)
 	}
 	trainer := train.New(train.Job{
-		Network: m.Network, Layout: m.Layout, Shape: &shape, Source: pixels{&shape}, Optimiser: s.Optimiser,
+		Network: m.Model, Layout: m.Layout, Shape: &shape, Source: pixels{&shape}, Optimiser: s.Optimiser,
 		Batch: 8, Threads: runtime.GOMAXPROCS(0), Backends: train.NewPool(open(b).newEngine),
 	})
 	defer trainer.Close()

@@ -88,7 +88,7 @@ func (s sizes) draw(shape *task.Shape, rng *rand.Rand) *task.Batch {
 }
 
 // newMember returns a small network with weights that have left their start.
-func newMember(t testing.TB, name string, shape *task.Shape, change func(*model.Settings)) *ensemble.Member {
+func newMember(t testing.TB, name string, shape *task.Shape, change func(*model.Settings)) *ensemble.Network {
 	s, err := model.Defaults(name)
 	if err != nil {
 		t.Fatal(err)
@@ -98,7 +98,7 @@ func newMember(t testing.TB, name string, shape *task.Shape, change func(*model.
 	if change != nil {
 		change(&s)
 	}
-	m, err := ensemble.NewMember(s, shape)
+	m, err := ensemble.NewNetwork(s, shape)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -110,21 +110,21 @@ func newMember(t testing.TB, name string, shape *task.Shape, change func(*model.
 	return m
 }
 
-func differentiate(backend ops.Backend, m *ensemble.Member, batch *task.Batch) (loss, gradient []float32) {
+func differentiate(backend ops.Backend, m *ensemble.Network, batch *task.Batch) (loss, gradient []float32) {
 	gradient = make([]float32, len(m.Weights))
 	backend.Bind(m.Weights, gradient)
 	e := model.Encoding{Context: &batch.Context, Random: batch.Random()}
-	loss = []float32{backend.Differentiate(m.Network.Loss(backend.Begin(), &e, batch))}
+	loss = []float32{backend.Differentiate(m.Model.Loss(backend.Begin(), &e, batch))}
 	backend.Flush()
 	return loss, gradient
 }
 
 // predict returns the means, deviations, log weights and attention weights. It answers in a second
 // graph, from an encoding that was read back.
-func predict(backend ops.Backend, m *ensemble.Member, batch *task.Batch) (results [4][]float32) {
+func predict(backend ops.Backend, m *ensemble.Network, batch *task.Batch) (results [4][]float32) {
 	backend.Bind(m.Weights, nil)
 	e := model.Encoding{Context: &batch.Context}
-	m.Network.Encode(backend.Begin(), &e)
+	m.Model.Encode(backend.Begin(), &e)
 	backend.Evaluate(e.Values)
 	kept := make([][]float32, len(e.Values))
 	for i, v := range e.Values {
@@ -138,7 +138,7 @@ func predict(backend ops.Backend, m *ensemble.Member, batch *task.Batch) (result
 			e.Values[i] = g.Input(kept[i], v.Rows, v.Cols)
 		}
 	}
-	p := m.Network.Answer(g, &e, &batch.Target)
+	p := m.Model.Answer(g, &e, &batch.Target)
 	outputs := []ops.Value{p.Mean, p.SD, p.LogWeight, {}}
 	if p.Attention.Present() {
 		outputs[3] = p.Attention.AttentionWeights()
@@ -153,7 +153,7 @@ func predict(backend ops.Backend, m *ensemble.Member, batch *task.Batch) (result
 }
 
 // checkParity runs the batches in turn on one device, so that later ones meet the padding of earlier ones.
-func checkParity(t *testing.T, m *ensemble.Member, shape *task.Shape, batches ...sizes) {
+func checkParity(t *testing.T, m *ensemble.Network, shape *task.Shape, batches ...sizes) {
 	device, processor, rng := open(t).newEngine(), cpu.New(), rand.New(rand.NewPCG(1, 2))
 	for _, s := range batches {
 		batch := s.draw(shape, rng)

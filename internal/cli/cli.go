@@ -189,13 +189,8 @@ func interruptible(cmd *cobra.Command) context.Context {
 	return ctx
 }
 
-type usageError struct{ error }
-
-func (usageError) Is(target error) bool { return target == heed.ErrUsage }
-func (e usageError) Unwrap() error      { return e.error }
-
 // usagef returns an error that makes the command exit with status 2.
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+func usagef(format string, args ...any) error { return diag.Usagef(format, args...) }
 
 // arguments accepts so many arguments, and otherwise shows how the command is used.
 func arguments(least, most int) cobra.PositionalArgs {

@@ -52,7 +52,7 @@ context's last row. Any y that --at holds is drawn too, though the model does no
 func (a *app) plot(cmd *cobra.Command, modelPath string, q *query, options report.Options, out string) error {
 	format, err := report.FormatOf(out)
 	if err != nil {
-		return usageError{err}
+		return usagef("%v", err)
 	}
 	in, err := a.readInputs(modelPath, q, out)
 	if err != nil {

@@ -27,7 +27,7 @@ func (a *app) reproduceCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			e, err := experiment.Find(args[0])
 			if err != nil {
-				return usageError{err}
+				return usagef("%v", err)
 			}
 			if err := refuseZero(cmd, "steps", "seeds"); err != nil {
 				return err
@@ -38,7 +38,7 @@ func (a *app) reproduceCommand() *cobra.Command {
 				o.Size = experiment.Full
 			}
 			if err := e.Check(&o); err != nil {
-				return usageError{err}
+				return usagef("%v", err)
 			}
 			return a.reproduce(cmd, e, &o)
 		},

@@ -30,7 +30,7 @@ func (a *app) simulateCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			family, err := simulate.Find(args[0])
 			if err != nil {
-				return usageError{err}
+				return usagef("%v", err)
 			}
 			if !cmd.Flags().Changed("tasks") {
 				tasks = family.Tasks

@@ -89,17 +89,25 @@ func distanceQuantile(values []float64, origin, p float64) float64 {
 	return distances[int(p*float64(len(distances)))]
 }
 
-// thin returns a copy of the values or, of very many, enough to give a quantile. It steps by the
-// golden ratio, which no period in the rows can match.
+// thin returns a copy of the values or, of very many, enough to give a quantile.
 func thin(values []float64) []float64 {
 	const enough = 1 << 16
-	if len(values) <= enough {
-		return slices.Clone(values)
-	}
-	sample := make([]float64, enough)
-	for i := range sample {
-		_, place := math.Modf(float64(i) * math.Phi)
-		sample[i] = values[int(place*float64(len(values)))]
+	var sample []float64
+	for _, i := range Spread(len(values), enough) {
+		sample = append(sample, values[i])
 	}
 	return sample
+}
+
+// Spread returns at most so many of n places, in order. Steps of the golden ratio cover them evenly,
+// whatever period the rows have.
+func Spread(n, most int) []int32 {
+	places := make([]int32, min(n, most))
+	for i := range places {
+		// One place is taken from each of equal stretches.
+		from, to := i*n/len(places), (i+1)*n/len(places)
+		_, share := math.Modf(float64(i) * math.Phi)
+		places[i] = int32(from + int(share*float64(to-from)))
+	}
+	return places
 }

@@ -184,3 +184,11 @@ func (w *Warp) uncurve(g float64) (u, rate float64) {
 	}
 	return u, rate
 }
+
+// ThroughZero returns a warp that is this Log one for the values of training, and goes on through zero
+// and below. A hundredth of the least of those values counts as nearly zero.
+func (w Warp) ThroughZero() Warp {
+	unit := w.unit() * math.Exp(w.Low) / 100
+	shift := math.Log(2 * w.unit() / unit) // asinh u is ln 2u for a large u
+	return Warp{Kind: Asinh, Unit: unit, Low: -w.High - shift, High: w.High + shift, Center: w.Center + shift, Scale: w.Scale}
+}

@@ -20,7 +20,7 @@ import (
 type subject struct {
 	*testing.T
 	*ensemble.Ensemble
-	member      *ensemble.Member
+	member      *ensemble.Network
 	rng         *rand.Rand
 	context, at task.Points
 }
@@ -62,11 +62,9 @@ func TestContract(t *testing.T) {
 func TestThreadsShareALargeContext(t *testing.T) {
 	s := newSubject(t, "hybrid", new(task.Bare(2, 1)))
 	other := newSubject(t, "mixed", s.Shape).member
-	s.member.Share, other.Share = 0.7, 0.3
-	// This calibration has seen no such context, so part of it is encoded a second time.
-	s.Members, s.Calibration = append(s.Members, other), []score.Calibration{{MaxContext: 10}}
+	s.Members, s.Shares, s.Calibration = append(s.Members, other, other), []float32{0.5, 0.3, 0.2}, []score.Calibration{{MaxContext: 10}}
 	context := s.draw(90)
-	s.same(s.numbers(s.ConditionOn(3, context), s.at), s.predict(context, s.at), 0)
+	s.same(s.numbers(s.Sketch(context).Complete(3), s.at), s.predict(context, s.at), 0)
 }
 
 func newSubject(t *testing.T, name string, shape *task.Shape) *subject {
@@ -75,11 +73,11 @@ func newSubject(t *testing.T, name string, shape *task.Shape) *subject {
 		t.Fatal(err)
 	}
 	settings.Width, settings.Draws = 16, min(settings.Draws, 6)
-	member, err := ensemble.NewMember(settings, shape)
+	member, err := ensemble.NewNetwork(settings, shape)
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := &subject{T: t, Ensemble: &ensemble.Ensemble{Shape: shape, Members: []*ensemble.Member{member}}, member: member, rng: rand.New(rand.NewPCG(1, 2))}
+	s := &subject{T: t, Ensemble: &ensemble.Ensemble{Shape: shape, Members: []ensemble.Member{member}, Shares: []float32{1}}, member: member, rng: rand.New(rand.NewPCG(1, 2))}
 	member.Weights = member.Layout.Start(0)
 	for i := range member.Weights {
 		member.Weights[i] += 0.15 * float32(s.rng.NormFloat64())
@@ -189,7 +187,7 @@ func (s *subject) episodes() episodes {
 
 func (s *subject) trainer(source train.Source, threads int) *train.Trainer {
 	trainer := train.New(train.Job{
-		Network: s.member.Network, Layout: s.member.Layout, Shape: s.Shape, Source: source, Optimiser: train.Optimiser{Rate: 1e-3},
+		Network: s.member.Model, Layout: s.member.Layout, Shape: s.Shape, Source: source, Optimiser: train.Optimiser{Rate: 1e-3},
 		Batch: 5, Threads: threads, Backends: train.NewPool(func() ops.Backend { return cpu.New() }),
 	})
 	s.Cleanup(trainer.Close)
@@ -251,8 +249,8 @@ func (s *subject) gaps() {
 // direct encodes and answers a batch in one graph, as training does.
 func (s *subject) direct(g *ops.Graph, batch *task.Batch, r ops.Random) model.Prediction {
 	e := model.Encoding{Context: &batch.Context, Random: r}
-	s.member.Network.Encode(g, &e)
-	return s.member.Network.Answer(g, &e, &batch.Target)
+	s.member.Model.Encode(g, &e)
+	return s.member.Model.Answer(g, &e, &batch.Target)
 }
 
 // batch gives each episode a key by its number, counting from first.
@@ -266,7 +264,7 @@ func (s *subject) batch(first int, list ...task.Episode) *task.Batch {
 }
 
 func (s *subject) loss(g *ops.Graph, batch *task.Batch) ops.Value {
-	return s.member.Network.Loss(g, &model.Encoding{Context: &batch.Context, Random: batch.Random()}, batch)
+	return s.member.Model.Loss(g, &model.Encoding{Context: &batch.Context, Random: batch.Random()}, batch)
 }
 
 func (s *subject) engine(gradient []float32) *cpu.Engine {

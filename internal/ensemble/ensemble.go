@@ -1,65 +1,50 @@
-// Package ensemble predicts with trained networks: it prepares a context, runs each network on it,
-// and mixes and calibrates their answers. All its numbers are in the model's standardised units.
+// Package ensemble runs members on a context, and mixes and calibrates their answers. All its numbers are
+// in the model's standardised units. It has no guards: package predict puts those round it.
 package ensemble
 
 import (
 	"errors"
-	"fmt"
-	"sync"
+	"slices"
 
-	"github.com/heed-np/heed/internal/cpu"
-	"github.com/heed-np/heed/internal/model"
-	"github.com/heed-np/heed/internal/nn"
+	"github.com/heed-np/heed/internal/dist"
 	"github.com/heed-np/heed/internal/score"
 	"github.com/heed-np/heed/internal/task"
 )
 
-// Member is one trained network.
-type Member struct {
-	Settings model.Settings
-	Network  model.Model
-	Layout   nn.Layout
-	// Weights is the flat buffer of Layout.
-	Weights []float32
-	// Share is the member's weight in the mixture. An ensemble's shares sum to 1.
-	Share float32
+// MaxContext is the most rows that members are shown, since regression is cubic in them.
+const MaxContext = 1024
 
-	counted    sync.Once
-	components int
-}
-
-// NewMember builds a network with a share of 1. The caller gives it its weights.
-func NewMember(s model.Settings, shape *task.Shape) (*Member, error) {
-	network, err := model.New(s, shape)
-	if err != nil {
-		return nil, err
-	}
-	return &Member{Settings: s, Network: network, Layout: nn.Lay(network), Share: 1}, nil
-}
-
-// Ensemble is networks whose predictions are mixed. It is safe for concurrent use, and must not be
-// changed after its first use.
+// Ensemble is members whose predictions are mixed. It is safe for concurrent use.
 type Ensemble struct {
+	// Shape has the ranges of training.
 	Shape   *task.Shape
-	Members []*Member
+	Members []Member
+	// Shares are the members' weights in the mixture, and sum to 1.
+	Shares []float32
 	// Calibration has an entry per output, or none.
 	Calibration []score.Calibration
+}
 
-	// A sync.Pool would drop warm runners at every collection.
-	mutex sync.Mutex
-	idle  []*runner
+// Add gives the ensemble one more member, unless its share is 0.
+func (e *Ensemble) Add(m Member, share float32) {
+	if share != 0 {
+		e.Members, e.Shares = append(e.Members, m), append(e.Shares, share)
+	}
+}
+
+// Networks returns those of the members that are networks.
+func (e *Ensemble) Networks() (networks []*Network) {
+	for _, m := range e.Members {
+		if n, ok := m.(*Network); ok {
+			networks = append(networks, n)
+		}
+	}
+	return networks
 }
 
 // Check reports why an ensemble that was read from a file cannot be used.
 func (e *Ensemble) Check() error {
-	total := float32(0)
-	for i, m := range e.Members {
-		if len(m.Weights) != m.Layout.Size || !(m.Share > 0) {
-			return fmt.Errorf("network %d lacks its weights or its share", i+1)
-		}
-		total += m.Share
-	}
-	if total < 0.999 || total > 1.001 {
+	if total := sum(e.Shares); !(total > 0.999 && total < 1.001) || slices.Min(e.Shares) <= 0 {
 		return errors.New("the networks' shares do not sum to 1")
 	}
 	if len(e.Calibration) != 0 && len(e.Calibration) != len(e.Shape.Outputs) {
@@ -73,34 +58,41 @@ func (e *Ensemble) Check() error {
 	return nil
 }
 
-// runner is the memory that one goroutine needs in order to run any of the members.
-type runner struct {
-	*cpu.Engine
-	bound    *Member
-	encoding model.Encoding
-	targets  task.Set
-}
-
-func (e *Ensemble) borrow() *runner {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	if last := len(e.idle) - 1; last >= 0 {
-		r := e.idle[last]
-		e.idle = e.idle[:last]
-		return r
+func sum(values []float32) (total float32) {
+	for _, v := range values {
+		total += v
 	}
-	return &runner{Engine: cpu.New()}
+	return total
 }
 
-func (e *Ensemble) giveBack(r *runner) {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	e.idle = append(e.idle, r)
-}
-
-func (r *runner) use(m *Member) {
-	if r.bound != m {
-		r.Bind(m.Weights, nil)
-		r.bound = m
+// Bytes is about how much memory a posterior of so many rows holds.
+func (e *Ensemble) Bytes(rows int) (total int) {
+	for _, m := range e.Members {
+		total += m.Bytes(rows)
 	}
+	return total
+}
+
+// Predictions is a mixture for each row and output. The members' components follow one another in the
+// members' order.
+type Predictions struct {
+	Rows, Outputs, Components int
+	weight, mean, sd          []float32
+}
+
+// Resize makes room for other mixtures, reusing the memory.
+func (p *Predictions) Resize(rows, outputs, components int) {
+	size := rows * outputs * components
+	resize := func(s []float32) []float32 { return slices.Grow(s[:0], size)[:size] }
+	*p = Predictions{Rows: rows, Outputs: outputs, Components: components, weight: resize(p.weight), mean: resize(p.mean), sd: resize(p.sd)}
+}
+
+// At returns a view of one mixture.
+func (p *Predictions) At(row, output int) dist.Mixture { return p.part(row, output, 0, p.Components) }
+
+// part returns a view of some of a mixture's components.
+func (p *Predictions) part(row, output, first, count int) dist.Mixture {
+	from := (row*p.Outputs+output)*p.Components + first
+	to := from + count
+	return dist.Mixture{Weight: p.weight[from:to:to], Mean: p.mean[from:to:to], SD: p.sd[from:to:to]}
 }

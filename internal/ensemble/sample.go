@@ -8,7 +8,6 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/heed-np/heed/internal/dist"
-	"github.com/heed-np/heed/internal/model"
 	"github.com/heed-np/heed/internal/ops"
 	"github.com/heed-np/heed/internal/simd"
 	"github.com/heed-np/heed/internal/task"
@@ -19,8 +18,6 @@ const MaxCurveRows = 2048
 
 // A Draw asks for curves of one output.
 type Draw struct {
-	// Context is the one that the posterior was conditioned on.
-	Context task.Points
 	// At lists the rows, in the order of time if they have one.
 	At            task.Points
 	Output, Count int
@@ -61,18 +58,17 @@ func (d *Draw) uniform(curve, stream int) float32 {
 	return float32(d.key(curve, stream)>>40) / (1 << 24)
 }
 
-// Sample draws curves through at most MaxCurveRows rows. It fails only if ctx is cancelled.
-func (p *Posterior) Sample(ctx context.Context, d Draw) (*Curves, error) {
+// Sample draws curves through at most MaxCurveRows rows. Their margins are given: the rows' predictions,
+// with any guards applied. It fails only if ctx is cancelled.
+func (p *Posterior) Sample(ctx context.Context, d Draw, margins *Predictions) (*Curves, error) {
 	c := &Curves{Rows: d.At.Rows, Count: d.Count, values: make([]float32, d.At.Rows*d.Count)}
 	if len(c.values) == 0 {
 		return c, nil
 	}
-	var margins Predictions
-	p.Predict(&margins, d.At)
-	if slices.ContainsFunc(p.ensemble.Members, func(m *Member) bool { _, ok := m.Network.(model.Joint); return !ok }) {
-		return c, p.sampleByResponse(ctx, c, &d, &margins)
+	if slices.ContainsFunc(p.beliefs, func(b Belief) bool { _, ok := b.(Joint); return !ok }) {
+		return c, p.sampleByResponse(ctx, c, &d, margins)
 	}
-	return c, p.sampleJoint(ctx, c, &d, &margins)
+	return c, p.sampleJoint(ctx, c, &d, margins)
 }
 
 // sampleJoint gives each curve a member and a uniform number, which picks a component in each row by
@@ -80,11 +76,7 @@ func (p *Posterior) Sample(ctx context.Context, d Draw) (*Curves, error) {
 // share it are drawn together, so that each covariance is factorised once.
 func (p *Posterior) sampleJoint(ctx context.Context, c *Curves, d *Draw, margins *Predictions) error {
 	e := p.ensemble
-	shares := make([]float32, len(e.Members))
-	for i, m := range e.Members {
-		shares[i] = m.Share
-	}
-	running(shares)
+	shares := running(slices.Clone(e.Shares))
 	members, us := make([]int, c.Count), make([]float32, c.Count)
 	for curve := range c.Count {
 		members[curve], us[curve] = pick(shares, d.uniform(curve, streamMember)), d.uniform(curve, streamComponent)
@@ -96,7 +88,7 @@ func (p *Posterior) sampleJoint(ctx context.Context, c *Curves, d *Draw, margins
 	c.Noise = make([]float32, c.Rows)
 	first := 0
 	for member, m := range e.Members {
-		last := first + e.components(m)
+		last := first + m.Components()
 		byComponent := make([][]int, last-first)
 		steps := running(usual[first:last])
 		for curve := range c.Count {
@@ -111,11 +103,11 @@ func (p *Posterior) sampleJoint(ctx context.Context, c *Curves, d *Draw, margins
 			} else if len(curves) == 0 {
 				continue
 			}
-			f := p.jointFactor(member, d.Output*len(byComponent)+k, d.At)
+			var f *factor
+			p.beliefs[member].(Joint).Covariance(d.At, d.Output, k, func(level, noise []float32) { f = jointFactor(level, noise) })
 			f.draw(c, d, curves, !d.Level)
 			for row := range c.Rows {
-				all := margins.At(row, d.Output)
-				own := dist.Mixture{Weight: all.Weight[first:last], Mean: all.Mean[first:last], SD: all.SD[first:last]}
+				own := margins.part(row, d.Output, first, last-first)
 				c.Noise[row] += f.own[row] * f.own[row] * c.place(row, own, curves, us) / float32(c.Count)
 			}
 		}
@@ -159,7 +151,7 @@ func pick(steps []float32, u float32) (place int) {
 
 // sampleByResponse draws correlated standard normals, and maps each to its row's margin.
 func (p *Posterior) sampleByResponse(ctx context.Context, c *Curves, d *Draw, margins *Predictions) error {
-	f, err := p.responseFactor(ctx, d, margins)
+	f, err := p.responseFactor(ctx, d)
 	if err != nil {
 		return err
 	}

@@ -6,8 +6,7 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/heed-np/heed/internal/model"
-	"github.com/heed-np/heed/internal/ops"
+	"github.com/heed-np/heed/internal/dist"
 	"github.com/heed-np/heed/internal/simd"
 	"github.com/heed-np/heed/internal/task"
 )
@@ -51,15 +50,9 @@ func multiply(dst, a, b []float32, m, k, n int) {
 
 func sqrt(v float32) float32 { return float32(math.Sqrt(float64(max(v, 0)))) }
 
-// jointFactor returns the factor of one column of a member.
-func (p *Posterior) jointFactor(member, column int, at task.Points) *factor {
-	r, n := p.ensemble.borrow(), at.Rows
-	defer p.ensemble.giveBack(r)
-	g := p.resume(r, member, at)
-	levelValue, noiseValue := p.ensemble.Members[member].Network.(model.Joint).Covariance(g, &r.encoding, &r.targets, column)
-	r.Evaluate([]ops.Value{levelValue, noiseValue})
-	level, noise := r.Read(levelValue), r.Read(noiseValue)
-
+// jointFactor returns the factor of a covariance of the level, and variances of the noise.
+func jointFactor(level, noise []float32) *factor {
+	n := len(noise)
 	f, left, unit := &factor{own: make([]float32, n)}, make([]float32, n), make([]float32, n)
 	for i := range n {
 		variance := max(level[i*n+i], 0)
@@ -134,7 +127,9 @@ const maxProbes = 48
 // all curves. It shows the model a row's reading a deviation above and below its mean: how the rows
 // still to come respond is that row's column of the Cholesky factor. The row then joins the context
 // at its mean.
-func (p *Posterior) responseFactor(ctx context.Context, d *Draw, margins *Predictions) (*factor, error) {
+func (p *Posterior) responseFactor(ctx context.Context, d *Draw) (*factor, error) {
+	var margins Predictions
+	p.Predict(&margins, d.At)
 	n, outputs := d.At.Rows, margins.Outputs
 	f := &factor{own: make([]float32, n)}
 	mean, sd, fed := make([]float32, n), make([]float32, n), make([]bool, n)
@@ -143,12 +138,13 @@ func (p *Posterior) responseFactor(ctx context.Context, d *Draw, margins *Predic
 		mean[row], sd[row] = float32(m), float32(s)
 	}
 	var shown task.Points
-	shown.Append(d.Context)
+	shown.Append(p.context)
 	var above, below Predictions
-	for _, probe := range spread(n, maxProbes) {
+	for _, place := range dist.Spread(n, maxProbes) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
+		probe := int(place)
 		row := d.At.Slice(probe, probe+1)
 		row.Y = slices.Repeat([]float32{float32(math.NaN())}, outputs)
 		shown.Append(row)
@@ -182,18 +178,4 @@ func (p *Posterior) responseFactor(ctx context.Context, d *Draw, margins *Predic
 		simd.Div(response, response, total)
 	}
 	return f, nil
-}
-
-// spread returns at most so many of n places, in order. Steps of the golden ratio cover a grid evenly
-// whatever its period.
-func spread(n, most int) []int {
-	places := make([]int, min(n, most))
-	for i := range places {
-		if places[i] = i; n > most {
-			_, share := math.Modf(float64(i) * math.Phi)
-			places[i] = int(share * float64(n))
-		}
-	}
-	slices.Sort(places)
-	return slices.Compact(places)
 }

@@ -16,9 +16,16 @@ import (
 
 var curveShape = &task.Shape{Inputs: []task.Input{{Low: -2, High: 2, Gap: 0.1}}, Outputs: []task.Output{{Low: -3, High: 3}, {Low: -3, High: 3}}}
 
+func (s *subject) draws(ctx context.Context, d ensemble.Draw) (*ensemble.Curves, error) {
+	var margins ensemble.Predictions
+	p := s.Condition(s.context)
+	d.At.Y = nil
+	p.Predict(&margins, d.At)
+	return p.Sample(ctx, d, &margins)
+}
+
 func (s *subject) sample(d ensemble.Draw) *ensemble.Curves {
-	d.Context, d.At.Y = s.context, nil
-	curves, err := s.Condition(s.context).Sample(s.Context(), d)
+	curves, err := s.draws(s.Context(), d)
 	if err != nil {
 		s.Fatal(err)
 	}
@@ -41,7 +48,7 @@ func TestDrawsKeepTheMargins(t *testing.T) {
 			s.Calibration = []score.Calibration{{}, {LogScale: 0.7}}
 			if name == "hybrid" {
 				other := newSubject(t, "gp", curveShape).member
-				s.member.Share, other.Share, s.Members = 0.7, 0.3, append(s.Members, other)
+				s.Shares, s.Members = []float32{0.7, 0.3}, append(s.Members, other)
 			}
 			var margins ensemble.Predictions
 			s.Condition(s.context).Predict(&margins, s.at)
@@ -70,7 +77,7 @@ func TestFeedingBackFindsAProcessesCorrelations(t *testing.T) {
 			s.context.Y[2*row] = x / 2
 		}
 		if hide {
-			s.member.Network = opaque{s.member.Network}
+			s.member.Model = opaque{s.member.Model}
 		}
 		curves := s.sample(ensemble.Draw{At: at, Count: 4000})
 		for row := 1; row < at.Rows; row++ {
@@ -105,7 +112,7 @@ func TestSamplingStopsWhenCancelled(t *testing.T) {
 	cancel()
 	for _, name := range []string{"hybrid", "cnp"} {
 		s := newSubject(t, name, curveShape)
-		if _, err := s.Condition(s.context).Sample(ctx, ensemble.Draw{Context: s.context, At: s.at, Count: 3}); err != context.Canceled {
+		if _, err := s.draws(ctx, ensemble.Draw{At: s.at, Count: 3}); err != context.Canceled {
 			t.Errorf("%s: the error is %v", name, err)
 		}
 	}

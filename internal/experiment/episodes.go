@@ -88,6 +88,6 @@ func appendCurve(p *task.Points, x []float64, outputs ...[]float64) {
 
 // generated returns the data of a source. Models that stop or calibrate by held-out episodes do so by
 // those of heldOut.
-func generated(shape task.Shape, training, heldOut train.Source) fit.Data {
-	return fit.Data{Shape: shape, Order: -1, Source: training, HeldOut: heldOut}
+func generated(shape task.Shape, training, heldOut train.Source) *fit.Generator {
+	return &fit.Generator{Points: shape, Source: training, HeldOut: heldOut}
 }

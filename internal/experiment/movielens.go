@@ -73,7 +73,7 @@ func newUsers(o *Options, base *table.Table) (training, error) {
 	if err != nil {
 		return t, err
 	}
-	newcomers, err := s.Tasks(base.Select(fresh), s.Task)
+	newcomers, err := s.Tasks(base.Select(fresh))
 	if err != nil {
 		return t, err
 	}
@@ -113,9 +113,8 @@ func knownUsers(o *Options, base *table.Table) (t training, err error) {
 	users := slices.Sorted(maps.Keys(targetRows))
 	t.tests = func() []test {
 		return []test{{name: testName(o, "test"), episodes: repeat(min(len(users), bySize(o, 40, len(users), len(users))), func(i int) (e task.Episode) {
-			rows, origin := s.Context(seen, contextRows[users[i]])
-			s.Append(&e.Context, seen, rows, origin)
-			s.Append(&e.Target, targets, targetRows[users[i]], origin)
+			s.Append(&e.Context, seen, contextRows[users[i]], 0, s.Likelihoods())
+			s.Append(&e.Target, targets, targetRows[users[i]], 0, s.Likelihoods())
 			return e
 		})}}
 	}
@@ -128,7 +127,7 @@ func learnRatings(ratings *table.Table) (training, *schema.Schema, *schema.Value
 	if err != nil {
 		return training{}, nil, nil, err
 	}
-	data := fit.Data{Shape: s.Shape, Tasks: d.Tasks, Warps: s.Warps(), Order: s.OrderInput()}
+	data := fit.Table{Schema: s, Data: d}
 	return training{origin: digest(ratings.Len(), s), data: func() fit.Data { return data }}, s, d.Values, nil
 }
 

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/heed-np/heed/internal/atomicfile"
-	"github.com/heed-np/heed/internal/ensemble"
 	"github.com/heed-np/heed/internal/fit"
+	"github.com/heed-np/heed/internal/model"
 	"github.com/heed-np/heed/internal/parallel"
 )
 
@@ -145,7 +145,7 @@ func (s *runner) addJobs(t *training, name string) error {
 		if r.Seed = s.Seed + uint64(i); slices.Contains(finished, r.Seed) {
 			continue
 		}
-		if _, err := ensemble.NewMember(settings.Network, new(t.data().Shape)); err != nil {
+		if _, err := model.New(settings.Network, t.data().Shape()); err != nil {
 			return fmt.Errorf("%s cannot take part in %s: %w", name, s.experiment.Name, err)
 		}
 		settings.Seed = r.Seed
@@ -172,24 +172,20 @@ func (s *runner) runParallel(ctx context.Context, jobs []*job) error {
 
 func (s *runner) run(ctx context.Context, j *job) error {
 	checkpoint := filepath.Join(s.Dir, runsFolder, j.name()+"."+j.Recipe+".checkpoint")
-	saved, err := os.ReadFile(checkpoint)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
 	settings, data, start := j.settings, j.training.data(), time.Now()
-	if settings.Plain || s.Size == Quick {
-		data.HeldEpisodes = 32 // These runs neither stop nor calibrate by them, or are only a check.
+	if g, ok := data.(*fit.Generator); ok && (settings.Plain || s.Size == Quick) {
+		few := *g
+		few.HeldEpisodes, data = 32, &few // These runs neither stop nor calibrate by them, or are only a check.
 	}
-	settings.Resume = saved
-	settings.Checkpoint = func(state []byte) error { return atomicfile.WriteFile(checkpoint, state) }
-	settings.Progress = func(p fit.Progress) { s.advance(j, float64(p.Step)/float64(max(p.Steps, 1))) }
+	settings.Checkpoint, settings.Resume = checkpoint, true
+	settings.Progress = func(p fit.Progress) { s.advance(j, p.Done) }
 	result, err := fit.Run(ctx, data, settings)
 	if err != nil {
 		return err
 	}
 	j.Steps, j.Batch, j.Networks = result.Settings.Steps, result.Settings.Batch, result.Settings.Ensemble
 	j.Floor = max(j.training.floor, settings.Network.SigmaFloor)
-	m := trained{ensemble: result.Ensemble, data: &data}
+	m := trained{ensemble: result.Ensemble, data: data}
 	for _, t := range j.training.tests() {
 		j.Measures = append(j.Measures, t.run(m, j.training.floor, settings.Threads)...)
 	}

@@ -7,8 +7,10 @@ import (
 	"slices"
 
 	"github.com/heed-np/heed/internal/ensemble"
+	"github.com/heed-np/heed/internal/evaluate"
 	"github.com/heed-np/heed/internal/fit"
 	"github.com/heed-np/heed/internal/parallel"
+	"github.com/heed-np/heed/internal/predict"
 	"github.com/heed-np/heed/internal/score"
 	"github.com/heed-np/heed/internal/task"
 )
@@ -16,24 +18,35 @@ import (
 // trained is a model and the data that it learnt from. Its methods are all that is asked of a model.
 type trained struct {
 	ensemble *ensemble.Ensemble
-	data     *fit.Data
+	data     fit.Data
 }
 
 // outcomes pairs each reading of the targets with its prediction, in the units of the data.
 func (m trained) outcomes(context, targets task.Points) []score.Outcome {
-	return m.data.Outcomes(m.ensemble, &fit.Held{Episode: task.Episode{Context: context, Target: targets}})
+	outcomes := evaluate.PointOutcomes(m.ensemble, 0, context, targets)
+	if t, ok := m.data.(fit.Table); ok {
+		likelihoods := t.Schema.Likelihoods()
+		for i, o := range outcomes {
+			outcomes[i].Y, outcomes[i].Dist = likelihoods[o.Output].Decode(o.Y), likelihoods[o.Output].Distribution(o.Dist.Mixture)
+		}
+	}
+	return outcomes
+}
+
+func (m trained) condition(context task.Points) *predict.Guarded {
+	return predict.Guard(m.ensemble, context, predict.Options{Order: -1})
 }
 
 // predict answers in the model's units.
-func (m trained) predict(context, targets task.Points) *ensemble.Predictions {
-	var predictions ensemble.Predictions
-	m.ensemble.Condition(context).Predict(&predictions, targets)
-	return &predictions
+func (m trained) predict(context, targets task.Points) *predict.Mixtures {
+	var mixtures predict.Mixtures
+	m.condition(context).Predict(&mixtures, targets)
+	return &mixtures
 }
 
 // attention returns a row of weights for each target, or nil, and their KL to the prior, or NaN.
 func (m trained) attention(context, targets task.Points) (weights []float32, kl float64) {
-	return m.ensemble.Condition(context).Attention(targets, context.Rows)
+	return m.condition(context).Attention(targets)
 }
 
 // test is the episodes on which every model is scored.
@@ -82,7 +95,7 @@ func (t *test) run(m trained, floor float64, threads int) []measure {
 	context, heldOut := make([]sums, len(t.episodes)), make([]sums, len(t.episodes))
 	parallel.For(len(t.episodes), threads, func(i int) { context[i], heldOut[i] = sumScores(m, &t.episodes[i], floor) })
 
-	outputs := float64(len(m.data.Shape.Outputs))
+	outputs := float64(len(m.data.Shape().Outputs))
 	perPoint := func(s sums) float64 { return outputs * s.logLik / s.readings }
 	over := func(metric string, value func(i int) float64) measure {
 		var mean score.Mean

@@ -19,10 +19,10 @@ func blank(t *testing.T, outputs int) trained {
 	s, err := model.Defaults("cnp")
 	must(t, err)
 	s.SigmaFloor = 0
-	m, err := ensemble.NewMember(s, &d.Shape)
+	m, err := ensemble.NewNetwork(s, d.Shape())
 	must(t, err)
 	m.Weights = make([]float32, m.Layout.Size)
-	return trained{ensemble: &ensemble.Ensemble{Shape: &d.Shape, Members: []*ensemble.Member{m}}, data: &d}
+	return trained{ensemble: &ensemble.Ensemble{Shape: d.Shape(), Members: []ensemble.Member{m}, Shares: []float32{1}}, data: d}
 }
 
 func TestScoresStandApartAndHoldToTheFloor(t *testing.T) {

@@ -14,8 +14,9 @@ type clock struct {
 	// concluding is about what the final scoring costs, in judgements.
 	concluding int
 
-	lastSaved  time.Time
-	savingTime time.Duration
+	lastSaved time.Time
+	// savingTime is that of the last checkpoint, and saving that of all.
+	savingTime, saving time.Duration
 }
 
 // pace is the part of a clock that a checkpoint holds.
@@ -28,7 +29,7 @@ type pace struct {
 func newClock(start time.Time, s *Settings) clock {
 	return clock{
 		pace: pace{Planned: s.Steps}, start: start, limit: s.Time, mostSteps: s.Steps,
-		concluding: 1 + max(s.Network.Draws/judgingDraws, 1), lastSaved: start,
+		concluding: 1 + 3*max(s.Network.Draws/judgingDraws, 1), lastSaved: start,
 	}
 }
 
@@ -72,22 +73,4 @@ func (c *clock) timeRound(until int, took time.Duration) {
 func (c *clock) checkpointDue() bool {
 	gap := max(min(time.Since(c.start)/20, 5*time.Minute), time.Second, 60*c.savingTime)
 	return time.Since(c.lastSaved) >= gap
-}
-
-// agree makes every process of a cluster follow the first one's plan, and stop if any was cancelled.
-func (r *run) agree(plan round) (round, error) {
-	cluster := r.settings.Cluster
-	if cluster == nil {
-		return plan, nil
-	}
-	const base = 1 << 16 // float32 holds such digits exactly.
-	var message [5]float32
-	if cluster.Rank() == 0 {
-		message = [5]float32{float32(plan.until / base), float32(plan.until % base), float32(plan.planned / base), float32(plan.planned % base)}
-	}
-	if plan.cancelled {
-		message[4] = 1
-	}
-	err := cluster.Sum(message[:])
-	return round{int(message[0])*base + int(message[1]), int(message[2])*base + int(message[3]), message[4] > 0}, err
 }

@@ -3,63 +3,54 @@ package fit
 import (
 	"math"
 	"slices"
+	"time"
 
-	"github.com/heed-np/heed/internal/dist"
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/heed-np/heed/internal/ensemble"
 	"github.com/heed-np/heed/internal/parallel"
 	"github.com/heed-np/heed/internal/score"
-	"github.com/heed-np/heed/internal/task"
 	"github.com/heed-np/heed/internal/train"
 )
 
-// Outcomes predicts the readings among an episode's targets.
-func (d *Data) Outcomes(e *ensemble.Ensemble, h *Held) []score.Outcome {
-	var predictions ensemble.Predictions
-	posterior, outputs := e.Condition(h.Episode.Context), len(d.Shape.Outputs)
-	posterior.Predict(&predictions, h.Episode.Target)
-	outcomes := make([]score.Outcome, 0, len(h.Episode.Target.Y))
-	for i, z := range h.Episode.Target.Y {
-		if !task.Seen(z) {
-			continue
-		}
-		o := score.Outcome{Task: h.Task, Output: i % outputs, ContextRows: posterior.Readings[i%outputs], Forecast: h.Episode.Forecast, Y: float64(z)}
-		o.Dist.Mixture = predictions.At(i/outputs, o.Output)
-		if d.Warps != nil {
-			o.Dist.Warp = &d.Warps[o.Output]
-			o.Y = o.Dist.Warp.Inverse(o.Y)
-		}
-		outcomes = append(outcomes, o)
-	}
-	return outcomes
+// Result is a trained model and the evidence about it.
+type Result struct {
+	Ensemble *ensemble.Ensemble
+	// Settings has the choices filled in, and the steps that were taken.
+	Settings Settings
+	// Saving is the time that went on checkpoints.
+	Saving time.Duration
+
+	// byFold has the members of each fold alone, mixed and calibrated as in Ensemble.
+	folds  []*fold
+	byFold []*ensemble.Ensemble
 }
 
-func withWeights(m *ensemble.Member, weights []float32, share float32) *ensemble.Member {
-	return &ensemble.Member{Settings: m.Settings, Network: m.Network, Layout: m.Layout, Weights: weights, Share: share}
-}
-
-// outcomes predicts every fold's held-out episodes with that fold's weights.
-func (r *run) outcomes(m *ensemble.Member, weights [][]float32) []score.Outcome {
-	var all []score.Outcome
+// alone returns each fold's ensemble of one network with its weights.
+func (r *run) alone(networks []*ensemble.Network, weights [][]float32) (byFold []*ensemble.Ensemble) {
 	for i, f := range r.folds {
-		e := &ensemble.Ensemble{Shape: &r.data.Shape, Members: []*ensemble.Member{withWeights(m, weights[i], 1)}}
-		parts := make([][]score.Outcome, len(f.held))
-		parallel.For(len(f.held), r.settings.Threads, func(j int) { parts[j] = r.data.Outcomes(e, &f.held[j]) })
-		for _, part := range parts {
-			all = append(all, part...)
+		byFold = append(byFold, &ensemble.Ensemble{Shape: f.shape})
+		byFold[i].Add(networks[i].With(weights[i]), 1)
+	}
+	return byFold
+}
+
+// outcomes predicts every fold's held-out readings with that fold's ensemble.
+func (r *run) outcomes(byFold []*ensemble.Ensemble, quick bool) (all []score.Outcome, err error) {
+	for i, f := range r.folds {
+		own, err := f.outcomes(byFold[i], quick)
+		if all = append(all, own...); err != nil {
+			return nil, err
 		}
 	}
-	return all
+	return all, nil
 }
 
 // logDensity is that of an outcome in the model's units, held above a floor so that no one reading
 // decides a choice.
 func logDensity(o *score.Outcome) float64 {
 	const floor = -12
-	z := o.Y
-	if o.Dist.Warp != nil {
-		z = o.Dist.Warp.Forward(z)
-	}
-	return max(o.Dist.Mixture.LogProb(z), floor)
+	return max(o.Dist.Mixture.LogProb(o.Latent()), floor)
 }
 
 // heldOutLoss is mostly the log of the CRPS, since calibration will mend the overconfidence that the
@@ -72,7 +63,7 @@ func (r *run) heldOutLoss(outcomes []score.Outcome) float64 {
 			errs[i] = score.CRPS(outcomes[i].Dist, outcomes[i].Y)
 		}
 	})
-	loss, totals := 0.0, make([]float64, len(r.data.Shape.Outputs))
+	loss, totals := 0.0, make([]float64, len(r.data.Shape().Outputs))
 	for i := range outcomes {
 		totals[outcomes[i].Output] += errs[i]
 		loss -= likelihoodShare * logDensity(&outcomes[i]) / float64(len(outcomes))
@@ -83,72 +74,83 @@ func (r *run) heldOutLoss(outcomes []score.Outcome) float64 {
 	return loss
 }
 
-// conclude mixes the squads' best networks and calibrates the mixture.
+// conclude mixes each kind's best networks and calibrates the mixture.
 func (r *run) conclude() (*Result, error) {
-	if slices.ContainsFunc(r.squads, func(q *squad) bool { return q.Best == nil }) {
+	if slices.ContainsFunc(r.kinds, func(k *kind) bool { return k.Weights == nil }) {
 		return nil, train.ErrDiverged
 	}
-	result := &Result{Ensemble: &ensemble.Ensemble{Shape: &r.data.Shape}, Settings: r.settings}
+	result := &Result{Ensemble: &ensemble.Ensemble{Shape: r.data.Shape()}, Settings: r.settings, Saving: r.saving, folds: r.folds}
 	result.Settings.Steps = r.Step
 	for _, f := range r.folds {
-		result.Held = append(result.Held, f.held...)
+		result.byFold = append(result.byFold, &ensemble.Ensemble{Shape: f.shape})
 	}
-
-	shares := []float32{1}
-	result.Outcomes = r.outcomes(r.squads[0].member, r.squads[0].Best)
-	if len(r.squads) > 1 {
-		simpler := r.outcomes(r.squads[1].member, r.squads[1].Best)
-		share := secondShare(result.Outcomes, simpler)
-		shares = []float32{1 - share, share}
-		for i := range simpler {
-			result.Outcomes[i].Dist.Mixture = mix(result.Outcomes[i].Dist.Mixture, simpler[i].Dist.Mixture, share)
+	shares, err := r.stack()
+	if err != nil {
+		return nil, err
+	}
+	for k, share := range shares {
+		for i, n := range r.kinds[k].networks {
+			n = n.With(r.kinds[k].Weights[i])
+			result.Ensemble.Add(n, float32(share)/float32(len(r.folds)))
+			result.byFold[i].Add(n, float32(share))
 		}
 	}
-	for k, q := range r.squads {
-		for _, weights := range q.Best {
-			if shares[k] > 0 {
-				result.Ensemble.Members = append(result.Ensemble.Members, withWeights(q.member, weights, shares[k]/float32(len(q.Best))))
+	if r.settings.Plain {
+		return result, nil
+	}
+	outcomes, err := r.outcomes(result.byFold, false)
+	for output := range r.data.Shape().Outputs {
+		own := slices.DeleteFunc(slices.Clone(outcomes), func(o score.Outcome) bool { return o.Output != output })
+		result.Ensemble.Calibration = append(result.Ensemble.Calibration, score.Calibrate(own))
+	}
+	for _, e := range result.byFold {
+		e.Calibration = result.Ensemble.Calibration
+	}
+	return result, err
+}
+
+// stack returns the kinds' shares, which make the held-out readings likeliest.
+func (r *run) stack() ([]float64, error) {
+	densities := make([][]float64, len(r.kinds))
+	for k := 0; len(r.kinds) > 1 && k < len(r.kinds); k++ {
+		outcomes, err := r.outcomes(r.alone(r.kinds[k].networks, r.kinds[k].Weights), true)
+		if err != nil {
+			return nil, err
+		}
+		for i := range outcomes {
+			densities[k] = append(densities[k], math.Exp(logDensity(&outcomes[i])))
+		}
+	}
+	return likeliestShares(densities), nil
+}
+
+// likeliestShares takes each kind's densities of the same readings. The first kind starts with ten tenths,
+// and one tenth moves at a time while that helps. Finer shares would keep networks that add only their cost.
+func likeliestShares(densities [][]float64) []float64 {
+	mixed := make([]float64, len(densities[0]))
+	logLikelihood := func(tenths []float64) (sum float64) {
+		clear(mixed)
+		for k, own := range densities {
+			floats.AddScaled(mixed, tenths[k], own)
+		}
+		for _, density := range mixed {
+			sum += math.Log(density)
+		}
+		return sum
+	}
+	tenths := make([]float64, len(densities))
+	tenths[0] = 10
+	for moved := true; moved; {
+		moved = false
+		for move := range len(tenths) * len(tenths) {
+			next := slices.Clone(tenths)
+			next[move/len(next)]--
+			next[move%len(next)]++
+			if next[0] >= 1 && slices.Min(next) >= 0 && logLikelihood(next) > logLikelihood(tenths) {
+				tenths, moved = next, true
 			}
 		}
 	}
-	if !r.settings.Plain {
-		result.calibrate()
-	}
-	return result, nil
-}
-
-// secondShare returns the weight of the second model, in tenths, that makes the mixture of two the
-// likeliest.
-func secondShare(first, second []score.Outcome) float32 {
-	var logLikelihood [10]float64
-	for i := range first {
-		a, b := math.Exp(logDensity(&first[i])), math.Exp(logDensity(&second[i]))
-		for tenths := range logLikelihood {
-			logLikelihood[tenths] += math.Log(a + (b-a)*float64(tenths)/10)
-		}
-	}
-	return float32(slices.Index(logLikelihood[:], slices.Max(logLikelihood[:]))) / 10
-}
-
-func mix(a, b dist.Mixture, share float32) dist.Mixture {
-	m := dist.Mixture{Weight: slices.Concat(a.Weight, b.Weight), Mean: slices.Concat(a.Mean, b.Mean), SD: slices.Concat(a.SD, b.SD)}
-	for i := range m.Weight {
-		if i < len(a.Weight) {
-			m.Weight[i] *= 1 - share
-		} else {
-			m.Weight[i] *= share
-		}
-	}
-	return m
-}
-
-func (r *Result) calibrate() {
-	for output := range r.Ensemble.Shape.Outputs {
-		own := slices.DeleteFunc(slices.Clone(r.Outcomes), func(o score.Outcome) bool { return o.Output != output })
-		calibration := score.Calibrate(own)
-		for _, o := range own {
-			calibration.Apply(o.Dist.Mixture, o.ContextRows)
-		}
-		r.Ensemble.Calibration = append(r.Ensemble.Calibration, calibration)
-	}
+	floats.Scale(0.1, tenths)
+	return tenths
 }

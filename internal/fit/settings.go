@@ -4,42 +4,17 @@ package fit
 
 import (
 	"cmp"
-	"math"
-	"math/rand/v2"
-	"runtime"
 	"time"
 
-	"github.com/heed-np/heed/internal/cpu"
 	"github.com/heed-np/heed/internal/diag"
-	"github.com/heed-np/heed/internal/dist"
 	"github.com/heed-np/heed/internal/ensemble"
+	"github.com/heed-np/heed/internal/evaluate"
 	"github.com/heed-np/heed/internal/model"
 	"github.com/heed-np/heed/internal/ops"
+	"github.com/heed-np/heed/internal/parallel"
 	"github.com/heed-np/heed/internal/task"
 	"github.com/heed-np/heed/internal/train"
 )
-
-// Data is what to learn from: tasks, or a source of episodes.
-type Data struct {
-	Shape task.Shape
-	// Tasks each have at least one row, sorted by Order.
-	Tasks []task.Points
-	// Warps has an entry per output, or none for the identity.
-	Warps []dist.Warp
-	// Order is the input that orders a task's rows, or -1.
-	Order int
-	// Forecast says that contexts will always precede their targets.
-	Forecast bool
-	// Consecutive says that the tasks follow one another in time, so neighbours stay in the same fold.
-	Consecutive bool
-
-	// Source stands in for Tasks. HeldOut gives its held-out episodes; nil draws them from Source.
-	Source, HeldOut train.Source
-	// HeldEpisodes is how many of those judge the run; 0 is the usual number.
-	HeldEpisodes int
-
-	dither task.Dither
-}
 
 // Settings is how to train. Start from Defaults; a zero budget or size is chosen from the data.
 type Settings struct {
@@ -60,43 +35,42 @@ type Settings struct {
 	Seed  uint64 `json:"seed"`
 
 	Threads int `json:"-"`
-	// Progress, if set, is called a few times a second.
-	Progress func(Progress) `json:"-"`
-	// Checkpoint, if set, is handed the state now and then, and when the context is cancelled. Resume is
-	// such a state, of a run with the same data, settings and threads.
-	Checkpoint func(state []byte) error `json:"-"`
-	Resume     []byte                   `json:"-"`
+	// Start is when the time limit began, if that was before the run.
+	Start time.Time `json:"-"`
+	// Started, if set, is called before the long work, and Progress a few times a second after that.
+	Started  func([]diag.Warning) `json:"-"`
+	Progress func(Progress)       `json:"-"`
+	// Checkpoint, if set, names the file that gets the state now and then, and when the context is cancelled.
+	// Resume carries on from that file, which must be of a run with the same data and settings.
+	Checkpoint string `json:"-"`
+	Resume     bool   `json:"-"`
 	// Backend makes the back end that trains; nil is the CPU.
 	Backend func() ops.Backend `json:"-"`
 	// Cluster, if set, shares each batch with other processes. They all get the same result.
 	Cluster train.Cluster `json:"-"`
 }
 
-// Progress is how far a run has come.
+// Progress is heed.Progress, which documents it.
 type Progress struct {
-	// Step of Steps have been taken by each network. Under a time limit, Steps is an estimate.
 	Step, Steps int
-	// Loss is the recent training loss of a task.
-	Loss float64
+	Done, Loss  float64
 }
 
 // Defaults returns the settings of the named model.
 func Defaults(name string) (Settings, error) {
 	network, err := model.Defaults(name)
 	optimiser := train.Optimiser{Rate: 4e-3, Muon: true, Warmup: 100, Cooldown: 0.7, Clip: 1.5, Shrink: 0.05, Average: 0.25}
-	if !regresses(name) {
+	if !model.TraitsOf(name).Regresses {
 		optimiser = train.Optimiser{Rate: 1e-3, Warmup: 100, Cooldown: 0.7, Clip: 2}
 	}
 	return Settings{Network: network, Optimiser: optimiser, Batch: 16}, err
 }
 
-func regresses(name string) bool { return name == "hybrid" || name == "mixed" || name == "gp" }
-
 // The limits on settings.
 const (
 	MaxEnsemble   = 32
 	MaxBatch      = 1 << 16
-	MaxContext    = ensemble.MaxExactContext
+	MaxContext    = ensemble.MaxContext
 	MaxTargetSize = 4096
 )
 
@@ -108,7 +82,7 @@ func (s *Settings) Check() error {
 		diag.InRange("time in seconds", s.Time.Seconds(), 0, 1e9),
 		diag.InRange("ensemble", s.Ensemble, 0, MaxEnsemble),
 		diag.InRange("batch", s.Batch, 1, MaxBatch),
-		diag.InRange("threads", s.Threads, 0, 4096),
+		diag.InRange(diag.Setting("threads"), s.Threads, 0, parallel.MaxThreads),
 		diag.InRange("the largest context size", s.ContextSize.Max, 0, MaxContext),
 		diag.InRange("the least context size", s.ContextSize.Min, 0, s.ContextSize.Max),
 		diag.InRange("the largest target size", s.TargetSize.Max, 0, MaxTargetSize),
@@ -126,61 +100,25 @@ func (s *Settings) Check() error {
 	return s.Network.Check()
 }
 
-// withChoices returns the settings with all that was left open chosen from the data. No choice
-// depends on the clock.
-func (s Settings) withChoices(d *Data) Settings {
-	if s.Threads == 0 {
-		s.Threads = runtime.GOMAXPROCS(0)
-	}
-	if s.Backend == nil {
-		s.Backend = func() ops.Backend { return cpu.New() }
-	}
-	if s.Ensemble == 0 {
-		// With this many tasks, networks differ little, and one that trains for longer does better.
-		const plenty = 3000
-		if s.Ensemble = 1; s.Network.Name == "hybrid" && d.Source == nil && len(d.Tasks) < plenty {
-			s.Ensemble = 6
-		}
-	}
-	if regresses(s.Network.Name) && d.Source == nil && s.Optimiser.WeightDecay == 0 {
-		// A prior on the weights, which counts for less as the tasks grow many.
-		s.Optimiser.WeightDecay = 8 / float64(len(d.Tasks))
-	}
-	if s.Steps == 0 {
-		s.Steps = s.usefulSteps(d)
-	}
-	return s
+func (s *Settings) splits() evaluate.Splits {
+	return evaluate.Splits{ContextSize: s.ContextSize, TargetSize: s.TargetSize, Seed: s.Seed}
 }
 
-// usefulSteps spends a fixed amount of work, about half a minute on two fast cores, unless the data are
-// too few to need it. Under a time limit only the data bound it: on few rows, a very long run would have
-// overfitted before it was first judged.
-func (s *Settings) usefulSteps(d *Data) int {
-	const budget, samples, leastSteps, mostPasses = 8e6, 200, 400, 250
-	source, rng := d.source(s, nil), rand.New(rand.NewPCG(0, 0))
-	var e task.Episode
-	var work, targets float64
-	for range samples {
-		source.Draw(&e, rng)
-		shown, all := float64(e.Context.Rows), float64(e.Context.Rows+e.Target.Rows)
-		// The unit is the work on one point; pairs of points add to it.
-		work += (8 + all + all*shown*float64(len(d.Shape.Outputs))/250) / samples
-		targets += float64(e.Target.Rows) / samples
+// kinds returns the models to train on each fold: the one that was asked for and, in an ensemble, its
+// companion, to be mixed in as far as the held-out tasks favour it.
+func (s *Settings) kinds() []model.Settings {
+	simpler := s.Network
+	if simpler.Name = model.TraitsOf(s.Network.Name).Companion; simpler.Name == "" || s.Ensemble == 1 || s.Plain {
+		return []model.Settings{s.Network}
 	}
-	steps := budget / (work * float64(s.Batch*s.Ensemble))
-	if s.Time > 0 {
-		steps = math.MaxInt32
+	return []model.Settings{s.Network, simpler}
+}
+
+// concurrent is how many networks train at once. Whole networks share threads better than batches do,
+// but the processes of a cluster must take the same steps in the same order.
+func (s *Settings) concurrent() int {
+	if s.Cluster != nil {
+		return 1
 	}
-	if d.Source == nil {
-		rows := 0
-		for _, t := range d.Tasks {
-			rows += t.Rows
-		}
-		passes := float64(rows) / (targets * float64(s.Batch))
-		if s.Time > 0 {
-			passes *= 2
-		}
-		steps = max(min(steps, mostPasses*passes), min(3*passes, 20*steps))
-	}
-	return max(int(steps), leastSteps)
+	return min(s.Threads, s.Ensemble)
 }

@@ -42,9 +42,12 @@ func (x *Index) Find(name string) (int, bool) {
 
 // Fold returns a name without the differences that an [Index] overlooks: letter case, spacing and
 // Unicode's ways of writing one letter.
-func Fold(name string) string {
+func Fold(name string) string { return strings.ToLower(Tidy(name)) }
+
+// Tidy is Fold for names in which letter case counts.
+func Tidy(name string) string {
 	if id, ok := strings.CutSuffix(name, ".0"); ok && id != "" && strings.Trim(id, "0123456789") == "" {
 		return id // pandas adds this to the ids in a column that has gaps
 	}
-	return strings.ToLower(norm.NFC.String(strings.Join(strings.Fields(width.Fold.String(name)), " ")))
+	return norm.NFC.String(strings.Join(strings.Fields(width.Fold.String(name)), " "))
 }

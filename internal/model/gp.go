@@ -35,12 +35,12 @@ func (m *gp) Encode(g *ops.Graph, e *Encoding) {
 }
 
 func (m *gp) Answer(g *ops.Graph, e *Encoding, targets *task.Set) Prediction {
-	mean, sd, evidence := m.Regression.predict(e.Values, e.Context.Groups, m.describe(g, targets, e.Random), nil)
+	mean, sd, evidence := m.Process(g, e, targets).predict()
 	return Prediction{Components: len(m.Regression.kernels), Mean: mean, SD: sd, LogWeight: evidence}
 }
 
-func (m *gp) Covariance(g *ops.Graph, e *Encoding, targets *task.Set, column int) (level, noise ops.Value) {
-	return m.Regression.joint(e.Values, e.Context.Groups, m.describe(g, targets, e.Random), nil, column)
+func (m *gp) Process(g *ops.Graph, e *Encoding, targets *task.Set) Process {
+	return m.Regression.at(e.Values, e.Context.Groups, m.describe(g, targets, e.Random), nil)
 }
 
 func (m *gp) Loss(g *ops.Graph, e *Encoding, batch *task.Batch) ops.Value {

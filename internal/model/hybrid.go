@@ -112,11 +112,13 @@ func (h *hybrid) read(g *ops.Graph, e *Encoding, targets *task.Set) (p described
 	return p, tokens, attended, kl
 }
 
-func (h *hybrid) regressed(e *Encoding) []ops.Value { return e.Values[len(h.Blocks)*keptPerBlock:] }
+func (h *hybrid) regress(e *Encoding, targets described) Process {
+	return h.Regression.at(e.Values[len(h.Blocks)*keptPerBlock:], e.Context.Groups, targets, h.Population.Features)
+}
 
 func (h *hybrid) answer(g *ops.Graph, e *Encoding, targets *task.Set) (Prediction, ops.Value) {
 	p, tokens, attended, kl := h.read(g, e, targets)
-	mean, sd, evidence := h.Regression.predict(h.regressed(e), e.Context.Groups, p, h.Population.Features)
+	mean, sd, evidence := h.regress(e, p).predict()
 	hidden := h.Head.ReLU(ops.Concat(tokens, mean, sd.Map(ops.Log).Scale(0.5), evidence.Map(ops.Exp)))
 	return Prediction{
 		Components: len(h.Regression.kernels),
@@ -132,9 +134,9 @@ func (h *hybrid) Answer(g *ops.Graph, e *Encoding, targets *task.Set) Prediction
 	return prediction
 }
 
-func (h *hybrid) Covariance(g *ops.Graph, e *Encoding, targets *task.Set, column int) (level, noise ops.Value) {
+func (h *hybrid) Process(g *ops.Graph, e *Encoding, targets *task.Set) Process {
 	p, _, _, _ := h.read(g, e, targets)
-	return h.Regression.joint(h.regressed(e), e.Context.Groups, p, h.Population.Features, column)
+	return h.regress(e, p)
 }
 
 func (h *hybrid) Loss(g *ops.Graph, e *Encoding, batch *task.Batch) ops.Value {

@@ -23,12 +23,12 @@ func (m *mixed) Encode(g *ops.Graph, e *Encoding) {
 }
 
 func (m *mixed) Answer(g *ops.Graph, e *Encoding, targets *task.Set) Prediction {
-	mean, sd, evidence := m.Regression.predict(e.Values, e.Context.Groups, m.Population.describe(g, targets, e.Random), m.Population.Features)
+	mean, sd, evidence := m.Process(g, e, targets).predict()
 	return Prediction{Components: len(m.Regression.kernels), Mean: mean, SD: sd, LogWeight: evidence}
 }
 
-func (m *mixed) Covariance(g *ops.Graph, e *Encoding, targets *task.Set, column int) (level, noise ops.Value) {
-	return m.Regression.joint(e.Values, e.Context.Groups, m.Population.describe(g, targets, e.Random), m.Population.Features, column)
+func (m *mixed) Process(g *ops.Graph, e *Encoding, targets *task.Set) Process {
+	return m.Regression.at(e.Values, e.Context.Groups, m.Population.describe(g, targets, e.Random), m.Population.Features)
 }
 
 func (m *mixed) Loss(g *ops.Graph, e *Encoding, batch *task.Batch) ops.Value {

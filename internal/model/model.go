@@ -65,11 +65,3 @@ func (p Prediction) NLL(targets *task.Set) ops.Value {
 	g, rows, outputs := p.Mean.Graph(), p.Mean.Rows, p.Mean.Cols/p.Components
 	return p.LogProb(g.Input(targets.Y, rows, outputs)).Mul(g.Input(targets.Seen, rows, outputs)).Sum().Scale(-1)
 }
-
-// Joint is a model that knows how its predictions vary together, and tells the level from reading noise.
-type Joint interface {
-	// Covariance returns, for one column of the Prediction, the pair matrix of the covariance of the
-	// targets' level, and the variance of each one's reading noise. Only their proportions have meaning:
-	// the margins are the Prediction's.
-	Covariance(g *ops.Graph, e *Encoding, targets *task.Set, column int) (level, noise ops.Value)
-}

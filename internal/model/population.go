@@ -41,7 +41,7 @@ func newPopulation(width, waves int, shape *task.Shape) population {
 			if shape.Inputs[input].Gap == 0 {
 				return 0
 			}
-			return rng.NormFloat64() * math.Pow(fastestWave, float64(wave)/float64(waves)) / math.Sqrt(varying(shape))
+			return rng.NormFloat64() * math.Pow(fastestWave, float64(wave)/float64(waves)) / math.Sqrt(shape.Varying())
 		}),
 		Bias: nn.NewParam(1, waves, nn.Plain, nn.Uniform(math.Pi)),
 	}
@@ -53,17 +53,6 @@ func newPopulation(width, waves int, shape *task.Shape) population {
 	}
 	p.Place = nn.NewQuietLinear(traits, learntPlaces)
 	return p
-}
-
-// varying counts the inputs that vary within tasks, as at least one.
-func varying(shape *task.Shape) float64 {
-	count := 0.0
-	for _, input := range shape.Inputs {
-		if input.Gap > 0 {
-			count++
-		}
-	}
-	return max(count, 1)
 }
 
 // described is a set as the regression sees it.

@@ -48,7 +48,7 @@ func newRegression(components []component, places int, s Settings, shape *task.S
 	for _, c := range components {
 		r.kernels = append(r.kernels, c.kernel)
 	}
-	perColumn, crowding := hyperLengths+places, math.Sqrt(varying(shape))
+	perColumn, crowding := hyperLengths+places, math.Sqrt(shape.Varying())
 	r.Hyperparameters = nn.NewParam(1, r.columns()*perColumn, nn.Direct, func(_ *rand.Rand, _, i int) float64 {
 		c := components[i/perColumn%len(components)]
 		start := [...]float64{hyperAmplitude: 0.5, hyperNoise: c.noise, hyperRough: 0.2, hyperFeatures: 0.5, hyperLevel: 0.5, hyperLengths: c.inverseLength / crowding}
@@ -149,32 +149,18 @@ func (r *regression) condition(kept []ops.Value, p described, hyperparameters op
 	kept = append(kept, hyperparameters, s.rough)
 
 	allSeen, residuals := g.Input(context.Seen, rows, r.outputs), g.Input(context.Y, rows, r.outputs)
-	if context.Level != nil {
-		residuals = g.Input(context.Level, rows, r.outputs)
-	}
 	if p.mean.Present() {
 		residuals = residuals.Sub(p.mean).Mul(allSeen)
 	}
 	for column := range r.columns() {
 		output := column / len(r.kernels)
 		t, seen := r.terms(&s, column), allSeen.Columns(output, 1)
-		noise, readings := t.noise, seen
-		if context.Count != nil {
-			readings = g.Input(context.Count, rows, r.outputs).Columns(output, 1)
-			noise = noise.Div(readings)
-		}
-		whitener := r.covariance(column, &t, &t, rough).Whiten(noise.Add(seen.Affine(-unseenNoise, unseenNoise)), groups)
+		whitener := r.covariance(column, &t, &t, rough).Whiten(t.noise.Add(seen.Affine(-unseenNoise, unseenNoise)), groups)
 		whitened := whitener.Apply(groups, residuals.Columns(output, 1), groups)
-		squares, logDet := whitened.Square(), whitener.Diagonal(groups).Map(ops.Log)
-		if context.Count != nil {
-			// A cell's readings count as repeats at one point, so their scatter speaks of the noise alone.
-			squares = squares.Add(g.Input(context.Scatter, rows, r.outputs).Columns(output, 1).Div(t.noise))
-			logDet, readings = logDet.Add(t.noise.Map(ops.Log).Mul(readings.Affine(-0.5, 0.5))), readings.Mul(seen)
-		}
 
 		// A context that does not fit, with a large Mahalanobis distance, stretches the variance.
-		misfit, count := squares.Pool(groups).Affine(1, freedom), readings.Pool(groups).Affine(1, freedom)
-		evidence := logDet.Mul(seen).Pool(groups).Sub(misfit.Scale(1.0 / freedom).Map(ops.Log).Mul(count.Scale(0.5)))
+		misfit, count := whitened.Square().Pool(groups).Affine(1, freedom), seen.Pool(groups).Affine(1, freedom)
+		evidence := whitener.Diagonal(groups).Map(ops.Log).Mul(seen).Pool(groups).Sub(misfit.Scale(1.0 / freedom).Map(ops.Log).Mul(count.Scale(0.5)))
 		kept = append(kept, t.place, t.amplitude, t.features, whitener, whitened, misfit.Div(count), evidence)
 	}
 	return kept
@@ -190,42 +176,6 @@ func (r *regression) misses(kept []ops.Value, groups ops.Groups) (misses, stretc
 		misses, stretch = ops.Concat(misses, weights.Div(precision.Map(ops.Sqrt))), ops.Concat(stretch, k[keptStretch])
 	}
 	return misses.Div(stretch.Map(ops.Sqrt).Spread(groups)), stretch
-}
-
-// explain returns the targets' terms under a column, and their whitened covariance with the context.
-func (r *regression) explain(kept []ops.Value, context ops.Groups, s *sites, rough ops.Value, column int) (terms, ops.Value) {
-	k := kept[keptColumns+column*keptPerColumn:]
-	t, seen := r.terms(s, column), terms{groups: context, place: k[keptPlace], amplitude: k[keptAmplitude], features: k[keptFeatures]}
-	return t, r.covariance(column, &t, &seen, rough).Pairs(s.groups, k[keptWhitener], context)
-}
-
-// predict returns each column's mean and deviation at the targets, and its log evidence for each.
-func (r *regression) predict(kept []ops.Value, context ops.Groups, p described, features []nn.Linear) (mean, sd, evidence ops.Value) {
-	s := r.locate(p, kept[keptHyperparameters], features)
-	rough := s.rough.Kernel(ops.Exponential, p.groups, kept[keptRough], context)
-	var variance, stretch ops.Value
-	for column := range r.columns() {
-		k := kept[keptColumns+column*keptPerColumn:]
-		t, v := r.explain(kept, context, &s, rough, column)
-		m := v.Apply(p.groups, k[keptWhitened], context)
-		if p.mean.Present() {
-			m = m.Add(p.mean.Columns(column/len(r.kernels), 1))
-		}
-		prior := t.amplitude.Square().Mul(t.rough.Affine(1, 1)).Add(t.features.Square().RowSum())
-		// The share of the prior stands for the jitter, and keeps rounding from leaving nothing.
-		left := prior.Sub(v.Square().RowSum()).Map(ops.ReLU).Add(prior.Scale(ops.WhitenJitter(0)))
-		mean, variance = ops.Concat(mean, m), ops.Concat(variance, left.Add(t.noise))
-		stretch, evidence = ops.Concat(stretch, k[keptStretch]), ops.Concat(evidence, k[keptEvidence])
-	}
-	return mean, variance.Mul(stretch.Spread(p.groups)).Map(ops.Sqrt), r.normalise(evidence).Spread(p.groups)
-}
-
-// joint implements Joint.Covariance.
-func (r *regression) joint(kept []ops.Value, context ops.Groups, p described, features []nn.Linear, column int) (level, noise ops.Value) {
-	s := r.locate(p, kept[keptHyperparameters], features)
-	t, v := r.explain(kept, context, &s, s.rough.Kernel(ops.Exponential, p.groups, kept[keptRough], context), column)
-	prior := r.covariance(column, &t, &t, s.rough.Kernel(ops.Exponential, p.groups, s.rough, p.groups))
-	return prior.Sub(v.Pairs(p.groups, v, p.groups)), t.noise
 }
 
 // normalise turns logits into each output's log weights.

@@ -9,64 +9,68 @@ import (
 	"github.com/heed-np/heed/internal/task"
 )
 
-// Settings defines a network. Start from Defaults; a model ignores what does not apply to it.
+// Settings defines a network, as heed.Network documents. Start from Defaults.
 type Settings struct {
-	Name   string `json:"name" toml:"-"`
-	Width  int    `json:"width" toml:"width"`
-	Heads  int    `json:"heads" toml:"heads"`
-	Layers int    `json:"layers" toml:"layers"`
-	// SigmaFloor is the least predicted deviation, in standardised units.
-	SigmaFloor float64 `json:"sigma_floor" toml:"sigma_floor"`
-	// Weibull is the shape k of the attention's noise and KL.
-	Weibull float64 `json:"weibull" toml:"weibull"`
-	// AttentionNoise switches the noise on in training.
-	AttentionNoise bool `json:"attention_noise" toml:"attention_noise"`
-	// AttentionKL weighs the mean KL to the key prior.
-	AttentionKL float64 `json:"attention_kl" toml:"attention_kl"`
-	// SumAttentionKL takes the sum over heads, targets and keys in place of the mean.
-	SumAttentionKL bool `json:"sum_attention_kl" toml:"sum_attention_kl"`
-	// KeyPrior learns the attention's prior from the keys. Without it, the prior is constant.
-	KeyPrior bool `json:"key_prior" toml:"key_prior"`
-	// SoftmaxOverHeads takes the attention's softmax over the heads in place of the keys.
-	SoftmaxOverHeads bool `json:"softmax_over_heads" toml:"softmax_over_heads"`
-	// SelfAttention ends each encoder of [x, y] with a transformer layer.
-	SelfAttention bool `json:"self_attention" toml:"self_attention"`
-	// ScoreContext counts the context among the targets in training.
-	ScoreContext bool `json:"score_context" toml:"score_context"`
-	// LatentFromContext trains on z from q(z | context) in place of q(z | all points).
-	LatentFromContext bool `json:"latent_from_context" toml:"latent_from_context"`
-	// ImportanceDraws, above 1, trains on the importance-weighted bound over that many draws of z.
-	ImportanceDraws int `json:"importance_draws" toml:"importance_draws"`
-	// Draws is how many draws of z, or bootstrap copies, a prediction mixes.
-	Draws int `json:"draws" toml:"draws"`
-	// Bootstraps is how many copies banp trains on.
-	Bootstraps int `json:"bootstraps" toml:"bootstraps"`
-	// DropoutKL weighs the KL of anp-dropout's noise.
-	DropoutKL float64 `json:"dropout_kl" toml:"dropout_kl"`
-	// GridDensity is convcnp's cells per unit of x; 0 chooses it from the spacing of the data.
-	GridDensity float64 `json:"grid_density" toml:"grid_density"`
+	Name              string  `json:"name"`
+	Width             int     `json:"width"`
+	Heads             int     `json:"heads"`
+	Layers            int     `json:"layers"`
+	SigmaFloor        float64 `json:"sigma_floor"`
+	Weibull           float64 `json:"weibull"`
+	AttentionNoise    bool    `json:"attention_noise"`
+	AttentionKL       float64 `json:"attention_kl"`
+	SumAttentionKL    bool    `json:"sum_attention_kl"`
+	KeyPrior          bool    `json:"key_prior"`
+	SoftmaxOverHeads  bool    `json:"softmax_over_heads"`
+	SelfAttention     bool    `json:"self_attention"`
+	ScoreContext      bool    `json:"score_context"`
+	LatentFromContext bool    `json:"latent_from_context"`
+	ImportanceDraws   int     `json:"importance_draws"`
+	Draws             int     `json:"draws"`
+	Bootstraps        int     `json:"bootstraps"`
+	DropoutKL         float64 `json:"dropout_kl"`
+	GridDensity       float64 `json:"grid_density"`
 }
 
 // kind is one entry in the list of models.
 type kind struct {
 	defaults Settings
 	build    func(s Settings, shape *task.Shape) (Model, error)
+	traits   Traits
+}
+
+// Traits is what the recipe of training needs to know of a model.
+type Traits struct {
+	// Regresses is set if it ends in kernel regression.
+	Regresses bool
+	// OneAxis is set if it lays a grid along one input, and so allows no other to vary within tasks.
+	OneAxis bool
+	// Companion names a simpler model to train beside it and mix in. Such a model is an ensemble by default.
+	Companion string
+	// Simplicity is 0 for a neural process, and higher for the classical models, which win a tie.
+	Simplicity int
+}
+
+// TraitsOf returns the traits of the named model.
+func TraitsOf(name string) Traits {
+	k, _ := find(name) // an unknown model has none
+	return k.traits
 }
 
 var kinds = []kind{
-	{regressing("hybrid"), newHybrid},
-	{published("npsa"), newNPSA},
-	{published("cnp"), newCNP},
-	{published("np"), newNP},
-	{published("anp"), newANP},
-	{published("anp-dropout"), newANPDropout},
-	{published("anp-ba"), newANPBA},
-	{published("banp"), newBANP},
-	{published("metafun"), newMetaFun},
-	{published("convcnp"), newConvCNP},
-	{published("tnp"), newTNP},
-	{regressing("gp"), newGP},
-	{regressing("mixed"), newMixed},
+	{regressing("hybrid"), newHybrid, Traits{Regresses: true, Companion: "mixed"}},
+	{published("npsa"), newNPSA, Traits{}},
+	{published("cnp"), newCNP, Traits{}},
+	{published("np"), newNP, Traits{}},
+	{published("anp"), newANP, Traits{}},
+	{published("anp-dropout"), newANPDropout, Traits{}},
+	{published("anp-ba"), newANPBA, Traits{}},
+	{published("banp"), newBANP, Traits{}},
+	{published("metafun"), newMetaFun, Traits{}},
+	{published("convcnp"), newConvCNP, Traits{OneAxis: true}},
+	{published("tnp"), newTNP, Traits{}},
+	{regressing("gp"), newGP, Traits{Regresses: true, Simplicity: 2}},
+	{regressing("mixed"), newMixed, Traits{Regresses: true, Simplicity: 1}},
 }
 
 // published returns the settings of the paper's network, or of one of its baselines.

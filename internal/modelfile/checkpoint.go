@@ -1,7 +1,6 @@
 package modelfile
 
 import (
-	"fmt"
 	"os"
 	"strconv"
 
@@ -18,7 +17,7 @@ type Checkpoint struct {
 	State          []byte
 }
 
-// Save replaces the file at path, whole or not at all.
+// Save replaces the file at path, whole or not at all. It holds weights, so only its owner may read it.
 func (c *Checkpoint) Save(path string) error {
 	file := container{
 		metadata: map[string]string{"data": c.Data, "settings": c.Settings, "threads": strconv.Itoa(c.Threads)},
@@ -28,7 +27,7 @@ func (c *Checkpoint) Save(path string) error {
 	if err != nil {
 		return err
 	}
-	return atomicfile.WriteFile(path, data)
+	return atomicfile.WritePrivate(path, data)
 }
 
 // LoadCheckpoint reads what Save wrote.
@@ -47,8 +46,5 @@ func LoadCheckpoint(path string) (*Checkpoint, error) {
 	if err == nil {
 		c.Threads, err = strconv.Atoi(s.metadata["threads"])
 	}
-	if err != nil {
-		return nil, fmt.Errorf("%s cannot be resumed (%w); leave out --resume to start afresh", path, err)
-	}
-	return c, nil
+	return c, err
 }

@@ -13,10 +13,12 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/heed-np/heed/internal/diag"
 )
 
 // Version is the format that this package writes, and the newest that it reads.
-const Version = 1
+const Version = 2
 
 // Limits on a file.
 const (
@@ -110,6 +112,7 @@ type stored struct {
 	metadata map[string]string
 	entries  map[string]entry
 	data     []byte
+	version  int
 }
 
 // sizeOf returns how many bytes r holds, or 0 if it cannot tell.
@@ -215,7 +218,7 @@ func (s *stored) identify(format string) error {
 	version, err := strconv.Atoi(s.metadata["format_version"])
 	switch found := s.metadata["format"]; {
 	case found == checkpointFormat && found != format:
-		return fmt.Errorf("%w: it is the checkpoint of an unfinished run; finish that with --resume", ErrForeign)
+		return fmt.Errorf("%w: %w", ErrForeign, diag.Errorf("it is the checkpoint of an unfinished run; finish that with %s", diag.Setting("resume")))
 	case found != format:
 		return fmt.Errorf("%w: it is a safetensors file from another program", ErrForeign)
 	case err != nil || version < 1:
@@ -223,6 +226,7 @@ func (s *stored) identify(format string) error {
 	case version > Version:
 		return fmt.Errorf("%w (it is format %d, and this heed reads format %d)", ErrNewer, version, Version)
 	}
+	s.version = version
 	return nil
 }
 

@@ -3,6 +3,7 @@
 package modelfile
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -15,6 +16,7 @@ import (
 	"github.com/heed-np/heed/internal/model"
 	"github.com/heed-np/heed/internal/schema"
 	"github.com/heed-np/heed/internal/score"
+	"github.com/heed-np/heed/internal/task"
 )
 
 const modelFormat = "heed"
@@ -26,12 +28,17 @@ const maxMembers = 256
 type Model struct {
 	Schema   *schema.Schema
 	Ensemble *ensemble.Ensemble
+	// Version is the format that it was read from, or 0.
+	Version int
 }
 
 // member is what the metadata holds of one network.
 type member struct {
 	Settings model.Settings `json:"settings"`
 	Share    float32        `json:"share"`
+	// Shape and Scaling are absent from format 1, where all networks read the model's own units.
+	Shape   *task.Shape   `json:"shape,omitempty"`
+	Scaling *task.Scaling `json:"scaling,omitempty"`
 }
 
 func tensorName(member int, param string) string { return fmt.Sprintf("member.%d.%s", member, param) }
@@ -44,8 +51,10 @@ func finite(v float32) bool { return v-v == 0 }
 func (m *Model) Encode(training, scores any) ([]byte, error) {
 	c := container{metadata: map[string]string{}}
 	var members []member
-	for i, e := range m.Ensemble.Members {
-		members = append(members, member{e.Settings, e.Share})
+	for i, e := range m.Ensemble.Networks() {
+		if members = append(members, member{Settings: e.Settings, Share: m.Ensemble.Shares[i]}); e.Scaling.Outputs != nil {
+			members[i].Shape, members[i].Scaling = e.Shape, &e.Scaling
+		}
 		for _, p := range e.Layout.Params {
 			weights := p.In(e.Weights)
 			if slices.ContainsFunc(weights, func(v float32) bool { return !finite(v) }) {
@@ -98,12 +107,17 @@ func (s *stored) model(training, scores any) (*Model, error) {
 	if err := columns.Check(); err != nil {
 		return nil, err
 	}
-	if len(members) > maxMembers {
-		return nil, errors.New("it has too many networks")
+	if len(members) == 0 || len(members) > maxMembers {
+		return nil, errors.New("it has no networks, or too many")
+	}
+	for i := 0; s.version == 1 && i < len(e.Shape.Outputs); i++ {
+		// Format 1 does not say which values were common, so any within the range of training may have been.
+		o := &e.Shape.Outputs[i]
+		o.Usual = [][2]float32{{o.Low, o.High}}
 	}
 	tensors, room := 0, len(s.data)/4
 	for i, stored := range members {
-		m, err := ensemble.NewMember(stored.Settings, e.Shape)
+		m, err := stored.build(e.Shape)
 		if err != nil {
 			return nil, err
 		}
@@ -114,17 +128,32 @@ func (s *stored) model(training, scores any) (*Model, error) {
 		if err := s.fill(m, i); err != nil {
 			return nil, err
 		}
-		m.Share, tensors = stored.Share, tensors+len(m.Layout.Params)
-		e.Members = append(e.Members, m)
+		e.Members, e.Shares, tensors = append(e.Members, m), append(e.Shares, stored.Share), tensors+len(m.Layout.Params)
 	}
 	if tensors != len(s.entries) {
 		return nil, errors.New("it has tensors that its networks do not use")
 	}
-	return &Model{columns, e}, e.Check()
+	return &Model{Schema: columns, Ensemble: e, Version: s.version}, e.Check()
+}
+
+// build returns the member's network, with no weights yet, for a model of some shape.
+func (m *member) build(shape *task.Shape) (*ensemble.Network, error) {
+	if m.Scaling == nil || m.Shape == nil {
+		return ensemble.NewNetwork(m.Settings, shape)
+	}
+	if err := cmp.Or(m.Scaling.Check(shape), m.Scaling.Check(m.Shape)); err != nil {
+		return nil, err
+	}
+	m.Shape.Labels = shape.Labels
+	n, err := ensemble.NewNetwork(m.Settings, m.Shape)
+	if err == nil {
+		n.Scaling = *m.Scaling
+	}
+	return n, err
 }
 
 // fill gives a network the weights of the member at a place in the file.
-func (s *stored) fill(m *ensemble.Member, place int) error {
+func (s *stored) fill(m *ensemble.Network, place int) error {
 	m.Weights = make([]float32, m.Layout.Size)
 	for _, p := range m.Layout.Params {
 		name, weights := tensorName(place, p.Name), p.In(m.Weights)

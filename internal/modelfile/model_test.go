@@ -14,9 +14,9 @@ import (
 
 	"github.com/heed-np/heed/internal/ensemble"
 	"github.com/heed-np/heed/internal/model"
+	"github.com/heed-np/heed/internal/predict"
 	"github.com/heed-np/heed/internal/schema"
 	"github.com/heed-np/heed/internal/score"
-	"github.com/heed-np/heed/internal/task"
 	"github.com/heed-np/heed/table"
 )
 
@@ -31,15 +31,16 @@ func must[T any](v T, err error) T {
 
 // tiny returns an untrained model of the named kind.
 func tiny(name string) *Model {
-	s, _, err := schema.Learn(must(table.ReadFrom(strings.NewReader(rows), "rows")), schema.Roles{Task: []string{"id"}, X: []string{"x", "kind"}, Y: []string{"y"}})
+	s, d, err := schema.Learn(must(table.ReadFrom(strings.NewReader(rows), "rows")), schema.Roles{Task: []string{"id"}, X: []string{"x", "kind"}, Y: []string{"y"}})
 	if err != nil {
 		panic(err)
 	}
 	settings := must(model.Defaults(name))
 	settings.Width, settings.Heads, settings.Layers = 4, 2, 1
-	m := must(ensemble.NewMember(settings, &s.Shape))
+	m := must(ensemble.NewNetwork(settings, &s.Shape))
 	m.Weights = m.Layout.Start(1)
-	return &Model{s, &ensemble.Ensemble{Shape: &s.Shape, Members: []*ensemble.Member{m}, Calibration: make([]score.Calibration, 1)}}
+	_, m.Scaling = s.Refit(d)
+	return &Model{Schema: s, Ensemble: &ensemble.Ensemble{Shape: &s.Shape, Members: []ensemble.Member{m}, Shares: []float32{1}, Calibration: make([]score.Calibration, 1)}}
 }
 
 func encode(m *Model) []byte { return must(m.Encode("training", "scores")) }
@@ -57,7 +58,7 @@ func edited(file []byte, from, to string) []byte {
 func TestAnOutsideReaderOpensIt(t *testing.T) {
 	m := tiny("hybrid")
 	file := must(safetensors.Deserialize(encode(m)))
-	member := m.Ensemble.Members[0]
+	member := m.Ensemble.Networks()[0]
 	for _, p := range member.Layout.Params {
 		view, ok := file.Tensor("member.0." + p.Name)
 		want := must(binary.Append(nil, binary.LittleEndian, p.In(member.Weights)))
@@ -97,7 +98,7 @@ func TestUnfitFilesSayWhich(t *testing.T) {
 		"empty":             {nil, ErrForeign},
 		"a table":           {[]byte(rows), ErrForeign},
 		"other safetensors": {foreign, ErrForeign},
-		"newer":             {edited(file, `"format_version":"1"`, `"format_version":"2"`), ErrNewer},
+		"newer":             {edited(file, `"format_version":"2"`, `"format_version":"3"`), ErrNewer},
 		"extra bytes":       {append(slices.Clone(file), 0), ErrAltered},
 		"a NaN weight":      {notANumber, ErrAltered},
 		"a vast network":    {edited(file, `\"width\":4,\"heads\":2,\"layers\":1`, `\"width\":1024,\"heads\":32,\"layers\":24`), ErrAltered},
@@ -116,7 +117,7 @@ func TestUnfitFilesSayWhich(t *testing.T) {
 
 func TestNaNIsNeverSaved(t *testing.T) {
 	m := tiny("gp")
-	m.Ensemble.Members[0].Weights[0] = float32(math.NaN())
+	m.Ensemble.Networks()[0].Weights[0] = float32(math.NaN())
 	if _, err := m.Encode(nil, nil); !errors.Is(err, errNotFinite) {
 		t.Errorf("the error is %v", err)
 	}
@@ -141,20 +142,12 @@ func FuzzRead(f *testing.F) {
 		if err != nil {
 			return
 		}
-		values, err := m.Schema.Read(data)
+		tabulator, err := predict.New(m.Schema, m.Ensemble).Tabulator(data, predict.TableOptions{})
 		if err != nil {
 			return
 		}
-		var points task.Points
-		seen, origin := m.Schema.Context(values, []int32{0, 1, 2, 3})
-		m.Schema.Append(&points, values, seen, origin)
-		var predictions ensemble.Predictions
-		m.Ensemble.Condition(points).Predict(&predictions, points)
-		if predictions.Rows != len(seen) {
-			t.Errorf("%d predictions of %d rows", predictions.Rows, len(seen))
-		}
-		for row := range predictions.Rows {
-			predictions.At(row, 0).Quantile(0.9)
+		if out, err := tabulator.Tabulate(t.Context(), data); err == nil && out[0].Len() != data.Len() {
+			t.Errorf("%d predictions of %d rows", out[0].Len(), data.Len())
 		}
 	})
 }

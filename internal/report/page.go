@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/heed-np/heed"
+	"github.com/heed-np/heed/internal/schema"
 )
 
 // A Page is a report on one model, or on several that were scored on the same rows.
@@ -38,7 +39,7 @@ const exampleTasks, exampleRows = 6, 300
 func (q Query) Split(size heed.Range, seed uint64) (Query, error) {
 	d, data := q.Model.Describe(), q.At
 	size = cmp.Or(size, d.Training.ContextSize, heed.Range{Min: 1, Max: 12})
-	groups, _, err := groupRows(data, d.Columns)
+	groups, err := schema.NewMatcher(data, q.Model.Task(), q.Model.X())
 	if err != nil {
 		return Query{}, err
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/heed-np/heed"
+	"github.com/heed-np/heed/internal/diag"
 	"github.com/heed-np/heed/internal/match"
 	"github.com/heed-np/heed/table"
 )
@@ -46,10 +47,6 @@ const (
 	MaxCurves     = 200
 )
 
-func usagef(format string, args ...any) error {
-	return fmt.Errorf("%s%.0w", fmt.Sprintf(format, args...), heed.ErrUsage)
-}
-
 // Plot draws a panel for each task and output. It returns notes on the predictions, and on tasks left out.
 func Plot(ctx context.Context, q Query, o Options) (f *Figure, notes []string, err error) {
 	most := DefaultPanels
@@ -71,7 +68,7 @@ func Plot(ctx context.Context, q Query, o Options) (f *Figure, notes []string, e
 			return nil, nil, err
 		}
 		for _, w := range s.predictions.Warnings() {
-			if q.At != nil || w.Kind != heed.RarelyReached { // a grid of our own reaches the end of training
+			if q.At != nil || w.Kind != heed.RarelyReached && w.Kind != heed.WithoutContext { // a grid of our own reaches the end of training
 				notes = append(notes, titled(s.title, 60, w.Message))
 			}
 		}
@@ -107,9 +104,9 @@ func (q Query) layOut(o Options, panels int) (l layout, err error) {
 func (o *Options) check(c heed.Columns) (outputs []int, err error) {
 	switch {
 	case !slices.Contains([]Kind{"", Bands, Map, Attention, Fit}, o.Kind):
-		return nil, usagef("--kind must be bands, map, attention or fit")
+		return nil, diag.Usagef("--kind must be bands, map, attention or fit")
 	case o.Curves < 0 || o.Curves > MaxCurves:
-		return nil, usagef("--curves must be from 0 to %d", MaxCurves)
+		return nil, diag.Usagef("--curves must be from 0 to %d", MaxCurves)
 	case len(o.Y) > 0:
 		return find("y", c.Y, o.Y)
 	}
@@ -132,7 +129,7 @@ func find(role string, columns []heed.Column, wanted []string) (places []int, er
 	for _, name := range wanted {
 		i, ok := match.NewIndex(names).Find(name)
 		if !ok || slices.Contains(places, i) {
-			return nil, usagef("--%s takes different columns from among %s", role, strings.Join(names, ", "))
+			return nil, diag.Usagef("--%s takes different columns from among %s", role, strings.Join(names, ", "))
 		}
 		places = append(places, i)
 	}
@@ -160,11 +157,11 @@ func (o *Options) chooseAxes(scenes []*scene) (along []heed.Column, err error) {
 	axes := map[Kind]int{Bands: 1, Attention: 1, Map: 2}[o.Kind]
 	switch {
 	case o.Kind == Fit && scenes[0].At == nil:
-		return nil, usagef("--kind fit needs --at, with the y that was measured")
+		return nil, diag.Usagef("--kind fit needs --at, with the y that was measured")
 	case len(named) > axes:
-		return nil, usagef("--kind %s takes %d columns in --x", o.Kind, axes)
+		return nil, diag.Usagef("--kind %s takes %d columns in --x", o.Kind, axes)
 	case len(c.X) < axes:
-		return nil, usagef("a map needs two inputs, and the model has one")
+		return nil, diag.Usagef("a map needs two inputs, and the model has one")
 	}
 	for _, x := range c.X {
 		if place(along, x.Name) < 0 {

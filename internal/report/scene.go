@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/plot/plotter"
 
 	"github.com/heed-np/heed"
+	"github.com/heed-np/heed/internal/diag"
 	"github.com/heed-np/heed/internal/match"
 	"github.com/heed-np/heed/internal/schema"
 	"github.com/heed-np/heed/table"
@@ -31,19 +32,6 @@ type scene struct {
 	predictions heed.Predictions
 }
 
-// groupRows returns a table's rows by task, and whether it names its tasks.
-func groupRows(t *table.Table, c heed.Columns) (g *schema.Groups, named bool, err error) {
-	if t == nil || t.Len() == 0 {
-		return &schema.Groups{}, false, nil
-	}
-	keys := c.Task
-	if slices.ContainsFunc(keys, func(name string) bool { return !t.Has(name) }) {
-		keys = nil
-	}
-	g, err = schema.Group(t, keys)
-	return g, len(keys) > 0, err
-}
-
 func selectRows(t *table.Table, rows []int32) *table.Table {
 	picked := make([]int, len(rows))
 	for i, row := range rows {
@@ -55,49 +43,47 @@ func selectRows(t *table.Table, rows []int32) *table.Table {
 // scenes returns the first few of the query's tasks, or of those that are wanted, and how many there are.
 func (q Query) scenes(wanted []string, most int) (scenes []*scene, all int, err error) {
 	columns := q.Model.Describe().Columns
-	seen, seenNamed, err := groupRows(q.Seen, columns)
+	seen, err := schema.NewMatcher(q.Seen, q.Model.Task(), q.Model.X())
 	if err != nil {
 		return nil, 0, err
 	}
-	at, atNamed, err := groupRows(q.At, columns)
-	if err != nil {
-		return nil, 0, err
+	for i := 0; seen.Table != nil && i < len(columns.X); i++ {
+		// The context settles the order of day and month, as it does in predicting.
+		if f, _ := schema.DateFormat(q.Seen, columns.X[i].Name, columns.X[i].Format); f.DateOrder != "" {
+			columns.X[i].Format = f
+		}
 	}
-	keys := at.Keys
+	at, found := &schema.Groups{Keys: []string{""}}, []int{-1}
 	switch {
-	case q.At == nil:
-		keys = seen.Keys
-	case q.At.Len() == 0:
-		return nil, 0, q.At.Errorf(-1, "it has no rows to plot")
-	case len(seen.Keys) > 0 && seenNamed != atNamed:
-		return nil, 0, q.At.Errorf(-1, "put the task column (%s) in both it and the context, or in neither for one task", strings.Join(columns.Task, ", "))
+	case q.At != nil && q.At.Len() == 0:
+		err = q.At.Errorf(-1, "it has no rows to plot")
+	case q.At != nil || seen.Table != nil:
+		at, found, err = seen.Match(cmp.Or(q.At, q.Seen))
 	}
-	if len(keys) == 0 {
-		keys = []string{""}
-	}
-	if keys, err = choose(keys, wanted); err != nil {
+	if err != nil {
 		return nil, 0, err
 	}
-	inSeen := match.NewIndex(seen.Keys)
-	for _, key := range keys[:min(len(keys), most)] {
+	chosen, err := choose(at.Keys, wanted)
+	for _, i := range chosen[:min(len(chosen), most)] {
 		s := &scene{Query: Query{Model: q.Model}, columns: columns}
-		if key != "" {
+		if key := at.Keys[i]; key != "" {
 			s.title = strings.Join(columns.Task, ", ") + " " + schema.TaskName(key)
 		}
-		if i, ok := inSeen.Find(key); ok {
-			s.Seen = selectRows(q.Seen, seen.Rows[i])
+		if found[i] >= 0 {
+			s.Seen = selectRows(q.Seen, seen.Rows[found[i]])
 		}
 		if q.At != nil {
-			s.At = selectRows(q.At, at.Rows[slices.Index(at.Keys, key)])
+			s.At = selectRows(q.At, at.Rows[i])
 		}
 		scenes = append(scenes, s)
 	}
-	return scenes, len(keys), nil
+	return scenes, len(chosen), err
 }
 
-func choose(keys, wanted []string) (chosen []string, err error) {
+// choose returns the places of the wanted tasks among the keys, or all places.
+func choose(keys, wanted []string) (chosen []int32, err error) {
 	if len(wanted) == 0 {
-		return keys, nil
+		return schema.AllRows(len(keys)), nil
 	}
 	names := make([]string, len(keys))
 	for i, key := range keys {
@@ -107,9 +93,9 @@ func choose(keys, wanted []string) (chosen []string, err error) {
 	for _, name := range wanted {
 		i, ok := index.Find(name)
 		if !ok {
-			return nil, usagef("there is no task %.60q to plot; the first is %.60q", name, names[0])
+			return nil, diag.Usagef("there is no task %.60q to plot; the first is %.60q", name, names[0])
 		}
-		chosen = append(chosen, keys[i])
+		chosen = append(chosen, int32(i))
 	}
 	return chosen, nil
 }
@@ -125,7 +111,7 @@ func (s *scene) predict(ctx context.Context, along []heed.Column) (err error) {
 		}
 	}
 	if s.At.Len() > maxSceneRows {
-		return usagef("a task has %d rows to plot, and the limit is %d; take a longer step", s.At.Len(), maxSceneRows)
+		return diag.Usagef("a task has %d rows to plot, and the limit is %d; take a longer step", s.At.Len(), maxSceneRows)
 	}
 	if s.posterior, err = s.Model.Condition(s.Seen); err != nil {
 		return err
@@ -244,8 +230,8 @@ func (s *scene) span(c heed.Column, steps int) []float64 {
 		first, last := seen[0], seen[len(seen)-1]
 		low, high = min(low, first), max(high, last)
 		// A forecast starts with its context. Where tasks lie far apart, the range of training says nothing.
-		if ordering := c.Name == s.columns.Order; ordering && s.columns.Relative && first < last {
-			low, high = first, last+(last-first)/2
+		if ordering := c.Name == s.columns.Order; ordering && s.columns.Relative {
+			low, high = first, max(last+(last-first)/2, first+s.columns.Reach)
 		} else if ordering && s.columns.Forecast {
 			low, high = first, max(high, last+(last-first)/4)
 			if c.Kind == table.Date && first < last {

@@ -1,9 +1,11 @@
 package schema
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/heed-np/heed/internal/diag"
 	"github.com/heed-np/heed/table"
 )
 
@@ -18,11 +20,16 @@ type Groups struct {
 // keySeparator joins the ids of several task columns.
 const keySeparator = "\x1f"
 
-// Key returns the key of the task with these ids, one for each task column.
-func Key(ids []string) string { return strings.Join(ids, keySeparator) }
-
 // TaskName spells a key for a person.
 func TaskName(key string) string { return strings.ReplaceAll(key, keySeparator, ", ") }
+
+// QuoteTask spells a key for a message. It is empty for a table of one task.
+func QuoteTask(key string) string {
+	if key == "" {
+		return ""
+	}
+	return fmt.Sprintf("%.60q", TaskName(key))
+}
 
 // Group gathers rows by the task columns. With no columns all rows are one task, whose key is "".
 func Group(t *table.Table, columns []string) (*Groups, error) {
@@ -78,31 +85,34 @@ func cross(keys []string, codes []int32, labels []string, next []int32) []string
 	return crossed
 }
 
-// Skipped counts the rows of a table that could not be used.
-type Skipped struct {
-	NoTask, NoY int
+// named counts the rows that belong to a task.
+func (g *Groups) named(keyed bool) int {
+	if i := slices.Index(g.Keys, ""); keyed && i >= 0 {
+		return countRows(g.Rows) - len(g.Rows[i])
+	}
+	return countRows(g.Rows)
 }
 
-// usable returns the tasks' rows that have a reading, in the order of the tasks' keys. Rows with no
-// task id are left out if there are task columns.
-func (g *Groups) usable(v *Values, keyed bool) (tasks [][]int32, skipped Skipped) {
-	order := make([]int, len(g.Keys))
-	for i := range order {
-		order[i] = i
+// review notes rows with no task id, and ids that look like another. Those stay apart, since ids may
+// well differ only in case.
+func (g *Groups) review(w *diag.Warnings, keyed bool) {
+	w.Add(noTaskID, countRows(g.Rows)-g.named(keyed), "")
+	for _, l := range lookalikes(g.Keys, func(i int) int { return len(g.Rows[i]) }) {
+		w.Add(similarLabel, len(g.Rows[l.rare]), QuoteTask(g.Keys[l.rare])+" beside "+QuoteTask(g.Keys[l.usual]))
 	}
-	slices.SortFunc(order, func(a, b int) int { return strings.Compare(g.Keys[a], g.Keys[b]) })
+}
+
+// usable returns the tasks' rows that have a reading and those that do not, in the order of the tasks'
+// keys. It leaves out tasks with no reading and, if there are task columns, rows with no id.
+func (g *Groups) usable(v *Values, keyed bool) (tasks, blank [][]int32) {
+	order := AllRows(len(g.Keys))
+	slices.SortFunc(order, func(a, b int32) int { return strings.Compare(g.Keys[a], g.Keys[b]) })
 	for _, i := range order {
-		all := len(g.Rows[i])
-		if keyed && g.Keys[i] == "" {
-			skipped.NoTask += all
-			continue
-		}
-		rows := slices.DeleteFunc(g.Rows[i], func(row int32) bool { return !v.HasY(row) })
-		if skipped.NoY += all - len(rows); len(rows) > 0 {
-			tasks = append(tasks, rows)
+		if rows, empty := v.Partition(g.Rows[i]); len(rows) > 0 && (!keyed || g.Keys[i] != "") {
+			tasks, blank = append(tasks, rows), append(blank, empty)
 		}
 	}
-	return tasks, skipped
+	return tasks, blank
 }
 
 // windows cuts each task, whose rows are in order, into pieces of n rows. They end at its last row,

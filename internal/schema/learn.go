@@ -4,23 +4,10 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/heed-np/heed/internal/diag"
 	"github.com/heed-np/heed/internal/task"
 	"github.com/heed-np/heed/table"
 )
-
-// Roles says what a table's columns are for.
-type Roles struct {
-	Task, X, Y []string
-	// Categorical lists x columns whose numbers are labels.
-	Categorical []string
-	// Forecast is the x column in which contexts will precede their targets, or "".
-	Forecast string
-	// Window, if not 0, cuts each task into pieces of so many rows, and implies forecasting.
-	Window int
-	// OneAxis is for a model that lays a grid along one input, and so needs a column to vary in no
-	// more than one: a date that varies gets no seasons, and gaps do not count as variation.
-	OneAxis bool
-}
 
 // Data is a table as tasks.
 type Data struct {
@@ -28,17 +15,23 @@ type Data struct {
 	// the ordering column if there is one, and the windows of a series follow one another.
 	Tasks []task.Points
 	// Rows lists, for each task, the table's rows.
-	Rows    [][]int32
-	Values  *Values
-	Skipped Skipped
-	// Lookalikes lists the task ids, and in training the labels, that look like others.
-	Lookalikes []Lookalikes
+	Rows   [][]int32
+	Values *Values
+	// Blank lists, for each task, its rows with no y. One of them may give its start. Windows have none.
+	Blank    [][]int32
+	Warnings diag.Warnings
 }
+
+// MinTasks is one to learn from and one to hold out.
+const MinTasks = 2
 
 // Learn works out the schema of a training table, and returns the table as tasks.
 func Learn(t *table.Table, roles Roles) (*Schema, *Data, error) {
+	if t == nil {
+		return nil, nil, diag.Usagef("there is no table to learn from")
+	}
 	s := &Schema{Order: -1, Window: roles.Window, Forecast: roles.Forecast != "" || roles.Window > 0}
-	similar, err := s.inferColumns(t, roles)
+	categorical, err := s.inferColumns(t, roles)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -49,14 +42,14 @@ func Learn(t *table.Table, roles Roles) (*Schema, *Data, error) {
 	if len(d.Rows) == 0 {
 		return nil, nil, t.Errorf(-1, "no row has both a task and a y to learn from")
 	}
-	d.Lookalikes = append(d.Lookalikes, similar...)
 	for i := range s.X {
+		s.mergeMisspelt(i, d, categorical[i])
 		s.X[i].Varies = varies(d.Values.X[i], d.Rows)
 	}
 	if err := s.chooseOrder(t, roles.Forecast); err != nil {
 		return nil, nil, err
 	}
-	source := t.Source() // from here on, a large table's memory can be reused
+	source := t.Select(nil) // from here on, a large table's memory can be reused
 	s.arrange(d)
 	if s.Order >= 0 && !s.Forecast && s.X[s.Order].Format.Kind != table.Date && !distinct(d.Values.X[s.Order], d.Rows) {
 		s.Order = -1
@@ -66,16 +59,46 @@ func Learn(t *table.Table, roles Roles) (*Schema, *Data, error) {
 		return nil, nil, err
 	}
 	s.encode(d)
-	if s.measure(d.Tasks); roles.OneAxis {
+	s.Shape, s.Fingerprint = s.measure(d.Tasks), d.Values.Fingerprint(d.Rows...)
+	if roles.OneAxis {
 		s.keepAxes()
+	}
+	if len(d.Tasks) < MinTasks {
+		return nil, nil, tooFewTasks(source, &roles, d)
 	}
 	return s, d, nil
 }
 
-// Tasks reads a table of further tasks, as Learn read the training table. The keys are the task
-// columns, or none if the table is one task.
-func (s *Schema) Tasks(t *table.Table, keys []string) (*Data, error) {
+// The settings that messages name.
+const (
+	setTask, setX, setY         diag.Setting = "task", "x", "y"
+	setCategorical, setForecast diag.Setting = "categorical", "forecast"
+	setWindow, setGrid          diag.Setting = "window", "grid"
+)
+
+func tooFewTasks(source *table.Table, roles *Roles, d *Data) error {
+	mend := diag.Textf("check %s, or cut one long series into tasks with %s N", setTask, setWindow)
+	if roles.Window > 0 {
+		mend = diag.Textf("pass a %s well under its %s", setWindow, diag.Plural(d.Tasks[0].Rows, "row"))
+	} else if len(roles.Task) == 0 {
+		mend = diag.Textf("name the columns that tell tasks apart with %s, or cut one long series into tasks with %s N", setTask, setWindow)
+	}
+	return source.Errorf(-1, "there is only 1 task, which is too few to hold any out; %s", mend)
+}
+
+// Tasks reads a table of further tasks, as Learn read the training table.
+func (s *Schema) Tasks(t *table.Table) (*Data, error) {
+	if t == nil {
+		return nil, ErrNoTargets
+	}
+	keys, err := TaskColumns(t, s.Task, s.Names(Known))
+	if err != nil {
+		return nil, err
+	}
 	d, err := s.group(t, keys)
+	if err == nil && len(keys) == 0 {
+		err = s.checkOneTask(t, d.Values)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -89,11 +112,13 @@ func (s *Schema) group(t *table.Table, keys []string) (*Data, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Data{Lookalikes: groups.Lookalikes()}
+	d := &Data{}
 	if d.Values, err = s.Read(t); err != nil {
 		return nil, err
 	}
-	d.Rows, d.Skipped = groups.usable(d.Values, len(keys) > 0)
+	groups.review(&d.Warnings, len(keys) > 0)
+	d.Rows, d.Blank = groups.usable(d.Values, len(keys) > 0)
+	d.Warnings.Add(NoReading, groups.named(len(keys) > 0)-countRows(d.Rows), "")
 	return d, nil
 }
 
@@ -105,6 +130,7 @@ func (s *Schema) arrange(d *Data) {
 	}
 	if s.Window > 0 {
 		d.Rows = windows(d.Rows, s.Window)
+		d.Blank = make([][]int32, len(d.Rows))
 	}
 }
 
@@ -117,10 +143,19 @@ func (s *Schema) encode(d *Data) {
 		Y:      make([]float32, 0, rows*len(s.Y)),
 	}
 	d.Tasks = make([]task.Points, len(d.Rows))
+	likelihoods := s.Likelihoods()
 	for i, rows := range d.Rows {
-		s.Append(&all, d.Values, rows, s.origin(d.Values, rows))
+		s.Append(&all, d.Values, rows, s.Start(d, i), likelihoods)
 		d.Tasks[i] = all.Slice(all.Rows-len(rows), all.Rows)
 	}
+}
+
+// Len returns the number of rows in the tasks.
+func (d *Data) Len() int { return countRows(d.Rows) }
+
+// Start returns where a task's time is counted from, or NaN if it is not relative.
+func (s *Schema) Start(d *Data, task int) float64 {
+	return s.earliest(d.Values, d.Rows[task], d.Blank[task])
 }
 
 func countRows(tasks [][]int32) (n int) {
@@ -130,8 +165,8 @@ func countRows(tasks [][]int32) (n int) {
 	return n
 }
 
-// inferColumns finds each column, and what it holds.
-func (s *Schema) inferColumns(t *table.Table, roles Roles) (similar []Lookalikes, err error) {
+// inferColumns finds each column, and what it holds. It returns which x were declared to be labels.
+func (s *Schema) inferColumns(t *table.Table, roles Roles) (declared []bool, err error) {
 	if len(roles.X) > MaxX || len(roles.Y) > MaxY {
 		return nil, t.Errorf(-1, "a model takes at most %d x and %d y columns", MaxX, MaxY)
 	}
@@ -153,18 +188,18 @@ func (s *Schema) inferColumns(t *table.Table, roles Roles) (similar []Lookalikes
 	}
 	for _, c := range categorical {
 		if !slices.Contains(xs, c) && !slices.Contains(tasks, c) {
-			return nil, c.Errorf(-1, "--categorical applies to x columns; add it to --x")
+			return nil, c.Errorf(-1, "%s applies to x columns; add it to %s", setCategorical, setX)
 		}
 	}
 	for _, c := range tasks {
 		s.Task = append(s.Task, c.Name())
 	}
 	for _, c := range xs {
-		x, found, err := inferX(c, slices.Contains(categorical, c))
+		x, err := inferX(c, slices.Contains(categorical, c))
 		if err != nil {
 			return nil, err
 		}
-		s.X, similar = append(s.X, x), append(similar, found...)
+		s.X, declared = append(s.X, x), append(declared, slices.Contains(categorical, c))
 	}
 	for _, c := range ys {
 		if slices.Contains(xs, c) || slices.Contains(tasks, c) {
@@ -181,22 +216,24 @@ func (s *Schema) inferColumns(t *table.Table, roles Roles) (similar []Lookalikes
 		}
 		s.Y = append(s.Y, Y{Name: c.Name(), Format: format})
 	}
-	return similar, nil
+	return declared, nil
 }
 
-func inferX(c *table.Column, categorical bool) (x X, similar []Lookalikes, err error) {
+func inferX(c *table.Column, categorical bool) (x X, err error) {
 	x = X{Name: c.Name(), Format: table.Format{Kind: table.Label}}
 	if !categorical {
 		if x.Format, err = c.Infer(); err != nil {
-			return x, nil, err
+			return x, err
 		}
 	}
 	if x.IsLabel() {
-		if x.Labels, similar = learnLabels(c); len(x.Labels) > MaxLabels {
-			return x, nil, c.Errorf(-1, "it has %d different labels, and the limit is %d; group the rare ones, or leave it out of --x", len(x.Labels), MaxLabels)
+		labels, _ := c.Labels()
+		x.Labels = slices.DeleteFunc(slices.Sorted(slices.Values(labels)), func(label string) bool { return label == "" })
+		if len(x.Labels) > MaxLabels {
+			return x, c.Errorf(-1, "it has %d different labels, and the limit is %d; group the rare ones, or leave it out of %s", len(x.Labels), MaxLabels, setX)
 		}
 	}
-	return x, similar, nil
+	return x, nil
 }
 
 // chooseOrder picks the x that may order a task's rows: the one named, or else the first date that
@@ -210,11 +247,11 @@ func (s *Schema) chooseOrder(t *table.Table, forecast string) error {
 		s.Order = slices.IndexFunc(s.X, func(x X) bool { return x.Name == c.Name() })
 		switch {
 		case s.Order < 0:
-			return c.Errorf(-1, "--forecast names an x column; add it to --x")
+			return c.Errorf(-1, "%s names an x column; add it to %s", setForecast, setX)
 		case s.X[s.Order].IsLabel():
-			return c.Errorf(-1, "--forecast needs numbers or dates, but it holds labels")
+			return c.Errorf(-1, "%s needs numbers or dates, but it holds labels", setForecast)
 		case !s.X[s.Order].Varies:
-			return c.Errorf(-1, "it never changes within a task, so there is nothing to forecast along; check --task and --forecast")
+			return c.Errorf(-1, "it never changes within a task, so there is nothing to forecast along; check %s and %s", setTask, setForecast)
 		}
 		return nil
 	}
@@ -231,7 +268,7 @@ func (s *Schema) chooseOrder(t *table.Table, forecast string) error {
 	} else if numbers := varying(table.Number); len(numbers) == 1 {
 		s.Order = numbers[0]
 	} else if s.Window > 0 {
-		return t.Errorf(-1, "--window needs to know which x column is time; name it with --forecast")
+		return t.Errorf(-1, "%s needs to know which x column is time; name it with %s", setWindow, setForecast)
 	}
 	return nil
 }
@@ -239,7 +276,7 @@ func (s *Schema) chooseOrder(t *table.Table, forecast string) error {
 // varies reports whether some task holds two different values.
 func varies(values []float64, tasks [][]int32) bool {
 	return slices.ContainsFunc(tasks, func(rows []int32) bool {
-		low, high := span(values, rows)
+		low, high := Span(values, rows)
 		return low < high
 	})
 }

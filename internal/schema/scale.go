@@ -4,8 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/heed-np/heed/internal/dist"
-	"github.com/heed-np/heed/internal/task"
 	"github.com/heed-np/heed/table"
 )
 
@@ -44,40 +45,45 @@ func (s *Schema) fitX(d *Data, oneAxis bool) {
 			x.Seasons = visibleSeasons(values)
 		}
 		if i == s.Order {
-			s.fitOrder(d, values)
+			s.fitOrder(d)
 		}
-		if x.Format.Kind == table.Date {
-			x.Warp = dist.FitWarp(dist.Identity, values)
-		} else {
-			x.Warp = squash(values)
-		}
+		x.Warp = x.fit(s.places(d, i, values))
 	}
 }
 
-// fitOrder decides whether the ordering column is relative, and moves its gathered values if so.
-func (s *Schema) fitOrder(d *Data, values []float64) {
+// fitOrder decides whether the ordering column is relative, and how far along it tasks get.
+func (s *Schema) fitOrder(d *Data) {
 	x, column := &s.X[s.Order], d.Values.X[s.Order]
-	var lengths, ends []float64
-	for _, rows := range d.Rows {
-		if low, high := span(column, rows); low <= high {
-			lengths, ends = append(lengths, high-low), append(ends, high)
+	ends := func(from func(task int, first float64) float64) (ends []float64) {
+		for i, rows := range d.Rows {
+			if low, high := Span(column, rows); low <= high {
+				ends = append(ends, high-from(i, low))
+			}
 		}
+		return ends
 	}
 	const short = 0.02
-	usual := quantile(lengths, 0.9)
+	usual := quantile(ends(func(_ int, first float64) float64 { return first }), 0.9)
 	s.Relative = s.Window > 0 || usual > 0 && usual < short*(x.Max-x.Min)
-	if !s.Relative {
-		s.Reach = quantile(ends, 0.8)
-		return
+	s.Reach = quantile(ends(func(task int, _ float64) float64 { return -s.place(0, s.Start(d, task)) }), 0.8)
+}
+
+// places turns a column's gathered values, in place, into what its warp reads: a relative one is counted
+// from each task's start.
+func (s *Schema) places(d *Data, column int, values []float64) []float64 {
+	rest := values
+	for task := 0; column == s.Order && s.Relative && task < len(d.Rows); task++ {
+		floats.AddConst(-s.Start(d, task), rest[:len(d.Rows[task])])
+		rest = rest[len(d.Rows[task]):]
 	}
-	s.Reach = quantile(lengths, 0.8)
-	for _, rows := range d.Rows {
-		origin := s.origin(d.Values, rows)
-		for i := range rows {
-			values[i] -= origin
-		}
-		values = values[len(rows):]
+	return values
+}
+
+func (x *X) fit(values []float64) dist.Warp {
+	if x.Format.Kind == table.Date {
+		return dist.FitWarp(dist.Identity, values)
 	}
+	return squash(values)
 }
 
 // squash standardises an x, through a logarithm or asinh if that cures a heavy skew.
@@ -121,12 +127,13 @@ func visibleSeasons(dates []float64) (periods []float64) {
 }
 
 // fitY chooses each y's warp.
-func (s *Schema) fitY(source string, d *Data) error {
+func (s *Schema) fitY(source *table.Table, d *Data) error {
 	for i := range s.Y {
 		y := &s.Y[i]
 		values := gather(d.Values.Y[i], d.Rows)
 		if y.Min, y.Max, y.Missing = extent(values); y.Missing == len(values) {
-			return &table.Error{Source: source, Column: y.Name, Message: "it has no numbers; fill it in, or leave it out of --y"}
+			column, _ := source.Column(y.Name) // it has been read
+			return column.Errorf(-1, "it has no numbers; fill it in, or leave it out of %s", setY)
 		}
 		for _, v := range values {
 			if !missing(v) {
@@ -137,73 +144,6 @@ func (s *Schema) fitY(source string, d *Data) error {
 		y.Warp = chooseWarp(d, values)
 	}
 	return nil
-}
-
-// measure sets the shape from the encoded tasks.
-func (s *Schema) measure(tasks []task.Points) {
-	inputs, labels := s.widths()
-	s.Shape = task.Shape{Inputs: make([]task.Input, inputs), Outputs: make([]task.Output, len(s.Y))}
-	for i := range s.Shape.Inputs {
-		low, high := columnRange(tasks, i, inputs, func(p task.Points) []float32 { return p.X })
-		s.Shape.Inputs[i] = task.Input{Low: low, High: high, Gap: usualStep(tasks, i, inputs)}
-	}
-	for i := range s.Shape.Outputs {
-		low, high := columnRange(tasks, i, len(s.Y), func(p task.Points) []float32 { return p.Y })
-		s.Shape.Outputs[i] = task.Output{Low: low, High: high}
-	}
-	for i := range s.X {
-		if size := len(s.X[i].Labels) + 1; s.X[i].IsLabel() {
-			s.Shape.Labels = append(s.Shape.Labels, task.Label{Size: size, Rows: make([]int, size)})
-		}
-	}
-	for _, p := range tasks {
-		for i, id := range p.Labels {
-			s.Shape.Labels[i%labels].Rows[id]++
-		}
-	}
-}
-
-// keepAxes has the shape say that only the values of varying columns vary. Gaps would make others seem to.
-func (s *Schema) keepAxes() {
-	measured := slices.Clone(s.Shape.Inputs)
-	for input := range measured {
-		s.Shape.Inputs[input].Gap = 0
-	}
-	for column := range s.X {
-		if input := s.Input(column); input >= 0 && s.X[column].Varies {
-			s.Shape.Inputs[input] = measured[input]
-		}
-	}
-}
-
-func columnRange(tasks []task.Points, column, width int, matrix func(task.Points) []float32) (low, high float32) {
-	low, high = math.MaxFloat32, -math.MaxFloat32
-	for _, p := range tasks {
-		m := matrix(p)
-		for i := column; i < len(m); i += width {
-			if task.Seen(m[i]) {
-				low, high = min(low, m[i]), max(high, m[i])
-			}
-		}
-	}
-	return low, high
-}
-
-// usualStep returns the median step between neighbouring values of an input within a task.
-func usualStep(tasks []task.Points, input, width int) float32 {
-	const enough = 50_000
-	var steps, values []float64
-	for _, p := range tasks {
-		values = values[:0]
-		for i := input; i < len(p.X); i += width {
-			values = append(values, float64(p.X[i]))
-		}
-		slices.Sort(values)
-		if steps = appendSteps(steps, values); len(steps) >= enough {
-			break
-		}
-	}
-	return float32(quantile(steps, 0.5))
 }
 
 // appendSteps adds the differences, where not zero, between neighbours. It may overwrite sorted.
@@ -236,8 +176,8 @@ func gather(column []float64, tasks [][]int32) []float64 {
 	return values
 }
 
-// span returns the range of the rows' values. If all are missing, low is above high.
-func span(column []float64, rows []int32) (low, high float64) {
+// Span returns the range of the rows' values. If all are missing, low is above high.
+func Span(column []float64, rows []int32) (low, high float64) {
 	low, high = math.Inf(1), math.Inf(-1)
 	for _, row := range rows {
 		if v := column[row]; !missing(v) {

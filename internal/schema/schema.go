@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/heed-np/heed/internal/dist"
+	"github.com/heed-np/heed/internal/likelihood"
 	"github.com/heed-np/heed/internal/match"
 	"github.com/heed-np/heed/internal/task"
 	"github.com/heed-np/heed/table"
@@ -34,7 +35,7 @@ type Schema struct {
 	Order int `json:"order"`
 	// Forecast is set when contexts precede their targets in that order.
 	Forecast bool `json:"forecast"`
-	// Relative is set when the ordering column counts from the first row of each task's context,
+	// Relative is set when the ordering column counts from each task's start,
 	// because tasks cover short stretches of it that lie far apart.
 	Relative bool `json:"relative,omitempty"`
 	// Reach is the furthest value of the ordering column that a fifth of the training tasks reached.
@@ -42,9 +43,10 @@ type Schema struct {
 	// Window is the length of the pieces that long series were cut into, or 0.
 	Window int        `json:"window,omitempty"`
 	Shape  task.Shape `json:"shape"`
+	// Fingerprint is that of the training rows. It is 0 in format 1.
+	Fingerprint uint64 `json:"fingerprint,omitempty,string"`
 
-	indexOnce sync.Once
-	indexes   []*match.Index
+	mutex sync.Mutex // guards the making of indexes
 }
 
 // X is one x column.
@@ -63,6 +65,8 @@ type X struct {
 	Seasons []float64 `json:"seasons,omitempty"`
 	// Labels lists a label column's values. Label i has the id i+1.
 	Labels []string `json:"labels,omitempty"`
+
+	index *match.Index
 }
 
 // Y is one y column.
@@ -124,13 +128,13 @@ func (s *Schema) Input(column int) int {
 	return input
 }
 
-// Warps returns each output's warp.
-func (s *Schema) Warps() []dist.Warp {
-	warps := make([]dist.Warp, len(s.Y))
-	for i := range warps {
-		warps[i] = s.Y[i].Warp
+// Likelihoods returns each output's likelihood.
+func (s *Schema) Likelihoods() []likelihood.Likelihood {
+	all := make([]likelihood.Likelihood, len(s.Y))
+	for i, y := range s.Y {
+		all[i] = likelihood.NewContinuous(y.Warp, y.Min)
 	}
-	return warps
+	return all
 }
 
 // Check reports why a schema that was read from a file cannot be used.

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/heed-np/heed/internal/diag"
 	"github.com/heed-np/heed/internal/dist"
 	"github.com/heed-np/heed/internal/task"
 	"github.com/heed-np/heed/table"
@@ -68,8 +69,8 @@ var plotRoles = Roles{Task: []string{"site", "plot"}, X: []string{"day", "soil",
 
 func TestLearnReadsEachKindOfColumn(t *testing.T) {
 	s, d := learn(t, csv(t, plots), plotRoles)
-	if want := [][]int32{{0, 1}, {2}, {4, 5}}; !reflect.DeepEqual(d.Rows, want) || d.Skipped != (Skipped{NoTask: 1, NoY: 1}) {
-		t.Fatalf("rows %v, skipped %+v", d.Rows, d.Skipped)
+	if want := [][]int32{{0, 1}, {2}, {4, 5}}; !reflect.DeepEqual(d.Rows, want) || len(d.Warnings.List()) != 2 {
+		t.Fatalf("rows %v, skipped %+v", d.Rows, d.Warnings.List())
 	}
 	if s.Order != 0 || !s.X[0].Varies || s.X[2].Varies {
 		t.Errorf("order %d, columns %+v", s.Order, s.X)
@@ -108,7 +109,7 @@ func TestStoredSchemaReadsTheSame(t *testing.T) {
 	if err := json.Unmarshal(text, &loaded); err != nil {
 		t.Fatal(err)
 	}
-	again, err := loaded.Tasks(data, loaded.Task)
+	again, err := loaded.Tasks(data)
 	if err != nil || !reflect.DeepEqual(again.Tasks, d.Tasks) {
 		t.Errorf("tasks differ: %v", err)
 	}
@@ -125,11 +126,11 @@ func TestNewLabelsAndAbsurdValues(t *testing.T) {
 		t.Fatal(err)
 	}
 	var p task.Points
-	s.Append(&p, v, []int32{0, 1}, math.NaN())
+	s.Append(&p, v, []int32{0, 1}, math.NaN(), s.Likelihoods())
 	if !slices.Equal(p.Labels, []int32{2, 1, 0, 1}) || !slices.Equal(v.Unseen, []Unseen{{"soil", "peat", 1}}) {
 		t.Errorf("labels %v, unseen %v", p.Labels, v.Unseen)
 	}
-	if p.X[0] != maxInput || p.X[3] != 0 || math.Abs(float64(p.Y[0])) > MaxOutput {
+	if p.X[0] != maxInput || p.X[3] != 0 || math.Abs(float64(p.Y[0])) > dist.MaxZ {
 		t.Errorf("x %v, y %v", p.X, p.Y)
 	}
 }
@@ -183,7 +184,7 @@ func TestWindows(t *testing.T) {
 	if !s.Forecast || !slices.Equal(d.Tasks[1].X, d.Tasks[5].X) {
 		t.Errorf("windows do not share their times: %v and %v", d.Tasks[1].X, d.Tasks[5].X)
 	}
-	if kept, origin := s.Context(d.Values, slices.Concat(d.Rows...)); !slices.Equal(kept, []int32{3, 2, 1, 0}) || origin != 28 {
+	if kept, origin, _ := s.Context(d.Values, slices.Concat(d.Rows...)); !slices.Equal(kept, []int32{3, 2, 1, 0}) || origin != 28 {
 		t.Errorf("the context is %v from %v", kept, origin)
 	}
 }
@@ -215,7 +216,7 @@ func TestRefusals(t *testing.T) {
 		{"id,x,y\n1,1,\n", simple, "no row has"},
 		{"id,x,y\n" + many.String(), simple, "the limit is 200000"},
 	} {
-		if _, _, err := Learn(csv(t, c.data), c.roles); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, _, err := Learn(csv(t, c.data), c.roles); err == nil || !strings.Contains(diag.Word(err, diag.Flag), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/heed-np/heed/internal/match"
-	"github.com/heed-np/heed/internal/task"
+	"github.com/heed-np/heed/internal/ops"
 	"github.com/heed-np/heed/table"
 )
 
@@ -34,8 +34,65 @@ func (v *Values) HasY(row int32) bool {
 	return slices.ContainsFunc(v.Y, func(y []float64) bool { return !missing(y[row]) })
 }
 
+// Partition returns the rows that hold a reading, and the others. The first may share the memory of rows.
+func (v *Values) Partition(rows []int32) (read, blank []int32) {
+	for _, row := range rows {
+		if !v.HasY(row) {
+			blank = append(blank, row)
+		}
+	}
+	if len(blank) == 0 {
+		return rows, nil
+	}
+	return slices.DeleteFunc(slices.Clone(rows), func(row int32) bool { return !v.HasY(row) }), blank
+}
+
+// Join returns the rows of several values, one after another.
+func Join(parts []*Values) *Values {
+	all := &Values{X: slices.Clone(parts[0].X), Y: slices.Clone(parts[0].Y)}
+	for _, part := range parts[1:] {
+		for i := range all.X {
+			all.X[i] = append(all.X[i], part.X[i]...)
+		}
+		for i := range all.Y {
+			all.Y[i] = append(all.Y[i], part.Y[i]...)
+		}
+	}
+	return all
+}
+
+// AllRows returns 0 to n-1.
+func AllRows(n int) []int32 {
+	rows := make([]int32, n)
+	for i := range rows {
+		rows[i] = int32(i)
+	}
+	return rows
+}
+
+// Fingerprint is a sum of hashes of the rows that hold a reading, so it depends neither on their order
+// nor on how they are split among tables.
+func (v *Values) Fingerprint(tasks ...[]int32) (sum uint64) {
+	columns := slices.Concat(v.X, v.Y)
+	for _, rows := range tasks {
+		for _, row := range rows {
+			var hash uint64
+			for _, c := range columns {
+				hash = ops.Hash(hash, math.Float64bits(c[row]+0)) // adding zero turns -0 into 0
+			}
+			if v.HasY(row) {
+				sum += hash
+			}
+		}
+	}
+	return sum
+}
+
 // ReadX reads a table's x columns.
-func (s *Schema) ReadX(t *table.Table) (*Values, error) {
+func (s *Schema) ReadX(t *table.Table) (*Values, error) { return s.readX(t, nil) }
+
+// readX is ReadX with formats, by column, that stand in for those of training.
+func (s *Schema) readX(t *table.Table, formats map[int]table.Format) (*Values, error) {
 	v := &Values{X: make([][]float64, len(s.X))}
 	for i := range s.X {
 		c, err := t.Column(s.X[i].Name)
@@ -44,7 +101,7 @@ func (s *Schema) ReadX(t *table.Table) (*Values, error) {
 		}
 		if s.X[i].IsLabel() {
 			v.X[i] = s.ReadLabels(i, c, v)
-		} else if v.X[i], err = readFloats(c, s.X[i].Format); err != nil {
+		} else if v.X[i], err = readFloats(c, cmp.Or(formats[i], s.X[i].Format)); err != nil {
 			return nil, err
 		}
 	}
@@ -94,16 +151,16 @@ func readFloats(c *table.Column, f table.Format) ([]float64, error) {
 
 // ReadLabels returns the ids of the labels in one x column, and notes in v any that are unseen.
 func (s *Schema) ReadLabels(column int, c *table.Column, v *Values) []float64 {
-	s.indexOnce.Do(func() {
-		s.indexes = make([]*match.Index, len(s.X))
-		for i := range s.X {
-			s.indexes[i] = match.NewIndex(s.X[i].Labels)
-		}
-	})
+	x := &s.X[column]
+	s.mutex.Lock()
+	if x.index == nil {
+		x.index = match.NewIndex(x.Labels)
+	}
+	s.mutex.Unlock()
 	labels, codes := c.Labels()
 	ids := make([]float64, len(labels))
 	for i, label := range labels {
-		if place, ok := s.indexes[column].Find(label); ok {
+		if place, ok := x.index.Find(label); ok {
 			ids[i] = float64(place + 1)
 		}
 	}
@@ -119,116 +176,6 @@ func (s *Schema) ReadLabels(column int, c *table.Column, v *Values) []float64 {
 		v.Unseen = append(v.Unseen, unseen)
 	}
 	return values
-}
-
-// Standardised values are held within these bounds, far beyond any real data, so that nothing in a
-// network overflows.
-const (
-	maxInput  = 1e4
-	MaxOutput = 1e6
-)
-
-// Append adds the listed rows to p as a model reads them, with their y if v has any. The origin is
-// that of the rows' task, from [Schema.Context].
-func (s *Schema) Append(p *task.Points, v *Values, rows []int32, origin float64) {
-	inputs, labels := s.widths()
-	p.Rows += len(rows)
-	xs := extend(&p.X, len(rows)*inputs)
-	ids := extend(&p.Labels, len(rows)*labels)
-	ys := extend(&p.Y, len(rows)*len(v.Y))
-
-	input, label := 0, 0
-	for i := range s.X {
-		x, values := &s.X[i], v.X[i]
-		if x.IsLabel() {
-			for r, row := range rows {
-				ids[r*labels+label] = int32(values[row])
-			}
-			label++
-			continue
-		}
-		width := x.inputs()
-		for r, row := range rows {
-			place := values[row]
-			if i == s.Order {
-				place = s.place(place, origin)
-			}
-			x.encode(xs[r*inputs+input:][:width], values[row], place)
-		}
-		input += width
-	}
-	for i, values := range v.Y {
-		warp := &s.Y[i].Warp
-		for r, row := range rows {
-			ys[r*len(v.Y)+i] = clamp(warp.Observe(values[row]), MaxOutput)
-		}
-	}
-}
-
-// place returns a value of the ordering column as training saw it: from the origin if it is relative.
-// A task with no origin is at its start.
-func (s *Schema) place(value, origin float64) float64 {
-	switch {
-	case !s.Relative || missing(value):
-		return value
-	case missing(origin):
-		return 0
-	}
-	return value - origin
-}
-
-// encode fills a column's inputs, which start as zero: the centre, and so the stand-in for a gap.
-func (x *X) encode(inputs []float32, value, place float64) {
-	if missing(value) {
-		if x.Missing > 0 {
-			inputs[len(inputs)-1] = 1
-		}
-		return
-	}
-	if x.Min < x.Max {
-		inputs[0] = clamp(x.Warp.Observe(place), maxInput)
-		inputs = inputs[1:]
-	}
-	for i, period := range x.Seasons {
-		sin, cos := math.Sincos(2 * math.Pi * math.Mod(value, period) / period)
-		inputs[2*i], inputs[2*i+1] = float32(sin), float32(cos)
-	}
-}
-
-func clamp(z, bound float64) float32 { return float32(min(max(z, -bound), bound)) }
-
-// extend lengthens a slice by n zeros, and returns them.
-func extend[T any](s *[]T, n int) []T {
-	*s = append(*s, make([]T, n)...)
-	return (*s)[len(*s)-n:]
-}
-
-// Context returns those of one task's rows that a model is to be shown, and the task's origin. They
-// are the rows with a reading and, for a model of windows, only as many of the latest as leave a
-// third of a window to forecast.
-func (s *Schema) Context(v *Values, rows []int32) (kept []int32, origin float64) {
-	kept = slices.DeleteFunc(slices.Clone(rows), func(row int32) bool { return !v.HasY(row) })
-	if most := WindowContext(s.Window); s.Window > 0 && len(kept) > most {
-		s.Sort(v, kept)
-		kept = kept[len(kept)-most:]
-	}
-	return kept, s.origin(v, kept)
-}
-
-// WindowContext returns the most rows of a context that a model of such windows reads.
-func WindowContext(window int) int { return window - (window+2)/3 }
-
-// origin returns the first value of a relative ordering column among the rows, or else NaN.
-func (s *Schema) origin(v *Values, rows []int32) float64 {
-	origin := math.NaN()
-	if s.Relative {
-		for _, row := range rows {
-			if t := v.X[s.Order][row]; missing(origin) || t < origin {
-				origin = t
-			}
-		}
-	}
-	return origin
 }
 
 // Sort puts rows in order: by the ordering column if there is one, and then by all their values.

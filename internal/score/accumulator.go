@@ -11,14 +11,22 @@ import (
 // outcomes, so the caller may reuse their buffers. The zero Accumulator is empty. It is not safe
 // for concurrent use: give each goroutine one, and merge them.
 type Accumulator struct {
-	cells ledger[cell, sums]
+	cells ledger[Cell, sums]
 }
 
-// cell is the finest group of rows that a summary needs.
-type cell struct {
-	task, output, bucket int
-	forecast             bool
+// Cell is the finest group of rows that a summary needs.
+type Cell struct {
+	Task, Output int
+	// Readings is the least size of context in the rows' bucket.
+	Readings int
+	Forecast bool
 }
+
+// FillingIn accepts the rows that were predicted from readings round them.
+func FillingIn(c Cell) bool { return c.Readings > 0 && !c.Forecast }
+
+// Forecasting accepts the rows that were predicted from readings before them.
+func Forecasting(c Cell) bool { return c.Readings > 0 && c.Forecast }
 
 // Metric names a score by which models can be compared.
 type Metric int
@@ -51,15 +59,12 @@ func (a *Accumulator) Add(o Outcome) {
 	if math.IsNaN(o.Y) {
 		return
 	}
-	s := a.cells.at(cell{o.Task, o.Output, bucketOf(o.ContextRows), o.Forecast})
-	s[sumRows]++
+	s := a.add(o, o.Dist.Mean())
 	if logProb := o.Dist.LogProb(o.Y); math.IsInf(logProb, -1) {
 		s[sumImpossible]++
 	} else {
 		s[ByLogLik] += logProb
 	}
-	miss := o.Y - o.Dist.Mean()
-	s[ByRMSE] += miss * miss
 
 	var q quantiles
 	o.Dist.Quantiles(q[:], levels[:])
@@ -73,6 +78,32 @@ func (a *Accumulator) Add(o Outcome) {
 	}
 }
 
+// AddGuess scores, by its error alone, a guess at an outcome's reading.
+func (a *Accumulator) AddGuess(o Outcome, guess float64) { a.add(o, guess) }
+
+func (a *Accumulator) add(o Outcome, mean float64) *sums {
+	s := a.cells.at(Cell{Task: o.Task, Output: o.Output, Readings: bucketOf(o.ContextRows), Forecast: o.Forecast})
+	s[sumRows]++
+	s[ByRMSE] += (o.Y - mean) * (o.Y - mean)
+	return s
+}
+
+// Where returns an accumulator of the cells that keep accepts.
+func (a *Accumulator) Where(keep func(Cell) bool) *Accumulator {
+	var some Accumulator
+	for i, c := range a.cells.keys {
+		if keep(c) {
+			*some.cells.at(c) = a.cells.values[i]
+		}
+	}
+	return &some
+}
+
+// RMSE returns that of all the rows.
+func (a *Accumulator) RMSE() Estimate {
+	return a.byTask(func(Cell) bool { return true }).pool(int(ByRMSE)).estimate()
+}
+
 // Merge adds all that other has seen.
 func (a *Accumulator) Merge(other *Accumulator) {
 	for i, c := range other.cells.keys {
@@ -80,30 +111,23 @@ func (a *Accumulator) Merge(other *Accumulator) {
 	}
 }
 
-// Buckets of context size double in width: 0, 1-2, 3-5, 6-11, 12-23, and so on.
+// bucketOf returns the least size in a context's bucket. Those double in width: 0, 1-2, 3-5, 6-11, 12-23, and so on.
 func bucketOf(contextRows int) int {
-	if contextRows <= 0 {
-		return 0
+	if contextRows < 3 {
+		return min(contextRows, 1)
 	}
-	return 1 + bits.Len(uint(contextRows/3))
-}
-
-func bucketStart(bucket int) int {
-	if bucket < 2 {
-		return bucket
-	}
-	return 3 << (bucket - 2)
+	return 3 << (bits.Len(uint(contextRows/3)) - 1)
 }
 
 // taskSums holds the sums of each task.
 type taskSums struct{ ledger[int, sums] }
 
 // byTask gathers the cells that keep accepts.
-func (a *Accumulator) byTask(keep func(cell) bool) *taskSums {
+func (a *Accumulator) byTask(keep func(Cell) bool) *taskSums {
 	var tasks taskSums
 	for i, c := range a.cells.keys {
 		if keep(c) {
-			tasks.at(c.task).add(&a.cells.values[i])
+			tasks.at(c.Task).add(&a.cells.values[i])
 		}
 	}
 	return &tasks

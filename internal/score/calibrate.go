@@ -44,13 +44,6 @@ func (c Calibration) Scale(contextRows int) float64 {
 	return math.Exp(min(max(c.LogScale+c.Trend*logSize(n), minLogScale), maxLogScale))
 }
 
-// Apply stretches m in place.
-func (c Calibration) Apply(m dist.Mixture, contextRows int) {
-	if scale := c.Scale(contextRows); scale != 1 {
-		m.Rescale(scale, scale)
-	}
-}
-
 func logSize(contextRows int) float64 { return math.Log(1 + float64(contextRows)) }
 
 // aims are the central intervals that the fit makes right, with their weights.
@@ -63,7 +56,7 @@ const (
 	// No task weighs more than this many average ones.
 	maxTaskShare = 3
 	// More outcomes than this would add time and no accuracy.
-	maxTrials = 20000
+	maxOutcomes = 20000
 )
 
 // Calibrate fits one output's calibration to outcomes that the model was not trained on, so that
@@ -71,56 +64,48 @@ const (
 // inside or outside, so an outlier has no more say than a near miss. With few tasks it moves little.
 func Calibrate(outcomes []Outcome) Calibration {
 	c := Calibration{MinContext: math.MaxInt}
-	var trials trials
+	var residuals residuals
 	var tasks ledger[int, float64]
-	for i := range min(len(outcomes), maxTrials) {
-		if len(outcomes) > maxTrials {
-			// Golden-ratio steps cover the outcomes evenly, whatever period they have.
-			_, place := math.Modf(float64(i) * math.Phi)
-			i = int(place * float64(len(outcomes)))
-		}
+	for _, i := range dist.Spread(len(outcomes), maxOutcomes) {
 		o := &outcomes[i]
-		if t, ok := newTrial(o); ok {
-			trials = append(trials, t)
+		if r, ok := newResidual(o); ok {
+			residuals = append(residuals, r)
 			*tasks.at(o.Task)++
 			c.MinContext, c.MaxContext = min(c.MinContext, o.ContextRows), max(c.MaxContext, o.ContextRows)
 		}
 	}
-	if len(trials) == 0 {
+	if len(residuals) == 0 {
 		return Calibration{}
 	}
-	evidence := trials.weigh(&tasks)
-	centre, variance := trials.centre()
+	evidence := residuals.weigh(&tasks)
+	centre, variance := residuals.centre()
 
 	// Centring makes the two nearly independent, so they can be solved in turn.
-	scale := trials.solveScale(0)
+	scale := residuals.solveScale(0)
 	if c.MinContext < c.MaxContext {
 		for range 2 {
-			c.Trend = trials.solveTrend(scale)
-			scale = trials.solveScale(c.Trend)
+			c.Trend = residuals.solveTrend(scale)
+			scale = residuals.solveScale(c.Trend)
 		}
 		c.Trend *= evidence * variance / (evidence*variance + trendPrior)
-		scale = trials.solveScale(c.Trend)
+		scale = residuals.solveScale(c.Trend)
 	}
 	c.LogScale = scale*evidence/(evidence+scalePrior) - c.Trend*centre
 	return c
 }
 
-// trial is what the fit needs of an outcome.
-type trial struct {
+// residual is what the fit needs of an outcome.
+type residual struct {
 	task         int
 	weight, size float64            // size is ln(1 + context rows)
 	needs        [len(aims)]float64 // the least log stretch at which each interval holds the reading
 }
 
-func newTrial(o *Outcome) (t trial, ok bool) {
-	z := o.Y
-	if o.Dist.Warp != nil {
-		z = o.Dist.Warp.Forward(z)
-	}
+func newResidual(o *Outcome) (r residual, ok bool) {
+	z := o.Latent()
 	mean, _ := o.Dist.Mixture.Moments()
 	if math.IsNaN(z - mean) {
-		return t, false
+		return r, false
 	}
 	// Only the ends on the reading's side of the mean matter.
 	var ends [len(aims)]float64
@@ -128,75 +113,75 @@ func newTrial(o *Outcome) (t trial, ok bool) {
 		ends[i] = 0.5 + math.Copysign(aim.level/2, z-mean)
 	}
 	o.Dist.Mixture.Quantiles(ends[:], ends[:])
-	t = trial{task: o.Task, size: logSize(o.ContextRows)}
+	r = residual{task: o.Task, size: logSize(o.ContextRows)}
 	for i, end := range ends {
 		// In a very skewed mixture the end may lie on the other side, and no stretch helps.
-		t.needs[i] = math.Inf(1)
+		r.needs[i] = math.Inf(1)
 		if ratio := (z - mean) / (end - mean); ratio >= 0 {
-			t.needs[i] = math.Log(ratio)
+			r.needs[i] = math.Log(ratio)
 		}
 	}
-	return t, true
+	return r, true
 }
 
-type trials []trial
+type residuals []residual
 
-// weigh sets weights that sum to 1, given each task's count of trials. It returns the number of
+// weigh sets weights that sum to 1, given each task's count of residuals. It returns the number of
 // equal tasks that they are worth.
-func (ts trials) weigh(tasks *ledger[int, float64]) float64 {
-	limit := maxTaskShare * float64(len(ts)) / float64(len(tasks.keys))
+func (rs residuals) weigh(tasks *ledger[int, float64]) float64 {
+	limit := maxTaskShare * float64(len(rs)) / float64(len(tasks.keys))
 	var sum, squares float64
 	for _, rows := range tasks.values {
 		counted := min(rows, limit)
 		sum += counted
 		squares += counted * counted
 	}
-	for i := range ts {
-		ts[i].weight = min(1, limit / *tasks.at(ts[i].task)) / sum
+	for i := range rs {
+		rs[i].weight = min(1, limit / *tasks.at(rs[i].task)) / sum
 	}
 	return sum * sum / squares
 }
 
 // centre takes their mean off the sizes, and returns it with their variance.
-func (ts trials) centre() (mean, variance float64) {
-	for _, t := range ts {
-		mean += t.weight * t.size
+func (rs residuals) centre() (mean, variance float64) {
+	for _, r := range rs {
+		mean += r.weight * r.size
 	}
-	for i := range ts {
-		t := &ts[i]
-		t.size -= mean
-		variance += t.weight * t.size * t.size
+	for i := range rs {
+		r := &rs[i]
+		r.size -= mean
+		variance += r.weight * r.size * r.size
 	}
 	return mean, variance
 }
 
 // excess returns by how much the coverage is above its aim under a stretch, and how that goes with
 // size. These are the gradient of a quantile regression's loss, so each rises with its parameter.
-func (ts trials) excess(logScale, trend float64) (overall, bySize float64) {
-	for i := range ts {
-		t := &ts[i]
-		stretch := logScale + trend*t.size
+func (rs residuals) excess(logScale, trend float64) (overall, bySize float64) {
+	for i := range rs {
+		r := &rs[i]
+		stretch := logScale + trend*r.size
 		var over float64
 		for j := range aims {
-			covered := 0.5 + math.Copysign(0.5, stretch-t.needs[j])
+			covered := 0.5 + math.Copysign(0.5, stretch-r.needs[j])
 			over += aims[j].weight * (covered - aims[j].level)
 		}
-		overall += t.weight * over
-		bySize += t.weight * over * t.size
+		overall += r.weight * over
+		bySize += r.weight * over * r.size
 	}
 	return overall, bySize
 }
 
-func (ts trials) solveScale(trend float64) float64 {
+func (rs residuals) solveScale(trend float64) float64 {
 	return bisect(minLogScale, maxLogScale, func(logScale float64) float64 {
-		overall, _ := ts.excess(logScale, trend)
+		overall, _ := rs.excess(logScale, trend)
 		return overall
 	})
 }
 
-func (ts trials) solveTrend(logScale float64) float64 {
+func (rs residuals) solveTrend(logScale float64) float64 {
 	return bisect(-maxTrend, maxTrend, func(trend float64) float64 {
-		_, bySize := ts.excess(logScale, trend)
+		_, bySize := rs.excess(logScale, trend)
 		return bySize
 	})
 }

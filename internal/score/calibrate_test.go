@@ -50,7 +50,7 @@ func TestCalibratedIntervalsCoverFreshReadings(t *testing.T) {
 	}
 	c, fresh := Calibrate(draw(1)), draw(2)
 	for _, o := range fresh {
-		c.Apply(o.Dist.Mixture, o.ContextRows)
+		o.Dist.Mixture.Rescale(c.Scale(o.ContextRows), c.Scale(o.ContextRows))
 	}
 	summary := accumulate(fresh).Report(0).All
 	for _, level := range []float64{0.8, 0.9, 0.95} {

@@ -24,14 +24,11 @@ type Comparison struct {
 	Verdict    Verdict  `json:"verdict"`    // on the first model
 }
 
-// AllOutputs asks [Compare] to pool the outputs. That suits ByLogLik, whose differences have no unit.
-const AllOutputs = -1
-
 // Compare sets model a against model b on one output. Both must have been scored on the same rows:
 // pairing them task by task removes what the tasks share, and so sees far smaller differences than
 // their own standard errors would. The verdict is that of a two-sided t test at 5%.
 func Compare(a, b *Accumulator, output int, metric Metric) (Comparison, error) {
-	keep := func(c cell) bool { return output == AllOutputs || c.output == output }
+	keep := func(c Cell) bool { return c.Output == output }
 	first, second := a.byTask(keep), b.byTask(keep)
 	if len(first.keys) == 0 || len(first.keys) != len(second.keys) {
 		return Comparison{}, errUnpaired

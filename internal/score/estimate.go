@@ -27,6 +27,9 @@ func (m *Mean) Add(task int, value float64) {
 	}
 }
 
+// Empty reports whether no row has been counted.
+func (m *Mean) Empty() bool { return len(m.tasks.keys) == 0 }
+
 // Estimate returns the mean of the rows so far.
 func (m *Mean) Estimate() Estimate { return pool(m.tasks.values).estimate() }
 

@@ -20,6 +20,14 @@ type Outcome struct {
 	Dist         dist.Distribution
 }
 
+// Latent returns the reading in the model's units.
+func (o *Outcome) Latent() float64 {
+	if o.Dist.Warp == nil {
+		return o.Y
+	}
+	return o.Dist.Warp.Forward(o.Y)
+}
+
 // levels holds CRPS's 0.05, 0.10, ..., 0.95 between the ends of the 95% interval. So the levels
 // i places from either end bound a central interval.
 var levels = func() (l [21]float64) {

@@ -2,6 +2,7 @@ package score
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -118,14 +119,14 @@ func TestReportsSplitTheRows(t *testing.T) {
 	}
 	near(t, "LogLik", reports[0].All.LogLik.Value, distuv.UnitNormal.LogProb(0), 1e-12)
 	r := reports[1]
-	if r.All.Tasks != 2 || r.FillingIn.Rows != 10 || r.Forecasting.Rows != 3 {
+	if r.All.Tasks != 2 || r.FillingIn.Rows != 9 || r.Forecasting.Rows != 3 {
 		t.Errorf("by split: %+v, %+v, %+v", r.All, r.FillingIn, r.Forecasting)
 	}
 	rows := map[string]int{}
 	for _, b := range r.ByContext {
-		rows[b.Label()] = b.Rows
+		rows[fmt.Sprint(b.From, "-", b.To)] = b.Rows
 	}
-	if !reflect.DeepEqual(rows, map[string]int{"0": 1, "1-2": 2, "3-5": 3, "6-11": 6, "12-23": 1}) {
+	if !reflect.DeepEqual(rows, map[string]int{"0-0": 1, "1-2": 2, "3-5": 3, "6-11": 6, "12-23": 1}) {
 		t.Errorf("by context: %v", rows)
 	}
 
@@ -175,7 +176,7 @@ func TestCompare(t *testing.T) {
 	right, biased := accumulate(outcomes), predictedAs(outcomes, normal(0.7, 1))
 	for _, metric := range []Metric{ByLogLik, ByCRPS, ByRMSE} {
 		forward, _ := Compare(right, biased, 0, metric)
-		backward, _ := Compare(biased, right, AllOutputs, metric)
+		backward, _ := Compare(biased, right, 0, metric)
 		itself, _ := Compare(right, right, 0, metric)
 		if forward.Verdict != Better || backward.Verdict != Worse || itself.Verdict != AsGood {
 			t.Errorf("metric %d: %+v, %+v, %+v", metric, forward, backward, itself)

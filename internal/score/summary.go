@@ -1,17 +1,14 @@
 package score
 
 import (
-	"fmt"
 	"math"
 	"slices"
 )
 
-// Summary holds the scores of a group of rows, in the user's units.
+// Summary holds the scores of a group of rows, as heed.Scores documents.
 type Summary struct {
-	Tasks int `json:"tasks"`
-	Rows  int `json:"rows"`
-	// Impossible counts the readings that had no density at all, such as a zero where only positive
-	// values were expected. LogLik leaves them out; the other scores count them.
+	Tasks      int        `json:"tasks"`
+	Rows       int        `json:"rows"`
 	Impossible int        `json:"impossible,omitempty"`
 	LogLik     Estimate   `json:"loglik"`
 	CRPS       Estimate   `json:"crps"`
@@ -37,6 +34,7 @@ func (s Summary) Interval(level float64) Interval {
 }
 
 // Report holds the scores of one output, in all and by parts. A part with no rows is left out.
+// FillingIn and Forecasting leave out predictions from no readings.
 type Report struct {
 	Output      int          `json:"output"`
 	All         Summary      `json:"all"`
@@ -53,14 +51,6 @@ type Bucket struct {
 	Summary
 }
 
-// Label names the bucket's range, as in "0" or "3-5".
-func (b Bucket) Label() string {
-	if b.From == b.To {
-		return fmt.Sprint(b.From)
-	}
-	return fmt.Sprintf("%d-%d", b.From, b.To)
-}
-
 // CurvePoint sets the level of a central interval against the share of readings that fell in it.
 type CurvePoint struct {
 	Nominal  float64  `json:"nominal"`
@@ -70,7 +60,7 @@ type CurvePoint struct {
 // Reports returns a report for each output that has been seen, in order.
 func (a *Accumulator) Reports() []Report {
 	var reports []Report
-	for _, output := range a.distinct(func(c cell) int { return c.output }) {
+	for _, output := range a.distinct(func(c Cell) int { return c.Output }) {
 		reports = append(reports, a.Report(output))
 	}
 	return reports
@@ -78,23 +68,23 @@ func (a *Accumulator) Reports() []Report {
 
 // Report returns the scores of one output. They are all zero if it has not been seen.
 func (a *Accumulator) Report(output int) Report {
-	part := func(keep func(cell) bool) *Summary {
-		tasks := a.byTask(func(c cell) bool { return c.output == output && keep(c) })
+	part := func(keep func(Cell) bool) *Summary {
+		tasks := a.byTask(func(c Cell) bool { return c.Output == output && keep(c) })
 		if len(tasks.keys) == 0 {
 			return nil
 		}
 		return new(tasks.summary())
 	}
-	all := a.byTask(func(c cell) bool { return c.output == output })
+	all := a.byTask(func(c Cell) bool { return c.Output == output })
 	r := Report{
 		Output:      output,
 		All:         all.summary(),
-		FillingIn:   part(func(c cell) bool { return !c.forecast }),
-		Forecasting: part(func(c cell) bool { return c.forecast }),
+		FillingIn:   part(FillingIn),
+		Forecasting: part(Forecasting),
 	}
-	for _, b := range a.distinct(func(c cell) int { return c.bucket }) {
-		if s := part(func(c cell) bool { return c.bucket == b }); s != nil {
-			r.ByContext = append(r.ByContext, Bucket{bucketStart(b), bucketStart(b+1) - 1, *s})
+	for _, b := range a.distinct(func(c Cell) int { return c.Readings }) {
+		if s := part(func(c Cell) bool { return c.Readings == b }); s != nil {
+			r.ByContext = append(r.ByContext, Bucket{From: b, To: max(2*b-1, 2*min(b, 1)), Summary: *s})
 		}
 	}
 	for i := intervals - 1; i >= 0; i-- {
@@ -104,7 +94,7 @@ func (a *Accumulator) Report(output int) Report {
 }
 
 // distinct returns the values that a field of the cells takes, in order.
-func (a *Accumulator) distinct(field func(cell) int) []int {
+func (a *Accumulator) distinct(field func(Cell) int) []int {
 	var values []int
 	for _, c := range a.cells.keys {
 		if i, found := slices.BinarySearch(values, field(c)); !found {

@@ -10,9 +10,6 @@ type Set struct {
 	Labels [][]int32
 	// Y is 0 in a gap, where Seen is 0 too; elsewhere Seen is 1. Both are empty for rows to be predicted.
 	Y, Seen []float32
-	// Level, Count and Scatter are set for a condensed context, whose rows each stand for many: the mean
-	// of their y, how many readings that is, and the sum of their squares about it. They are laid out like Y.
-	Level, Count, Scatter []float32
 }
 
 // Rows returns the number of points.

@@ -85,6 +85,34 @@ func compareRows[T cmp.Ordered](matrix []T, rows int, a, b int32) int {
 	return slices.Compare(matrix[int(a)*cols:][:cols], matrix[int(b)*cols:][:cols])
 }
 
+// Readings counts those of each of so many outputs.
+func (p *Points) Readings(outputs int) []int {
+	counts := make([]int, outputs)
+	for i, z := range p.Y {
+		if Seen(z) {
+			counts[i%outputs]++
+		}
+	}
+	return counts
+}
+
+// Distance is the squared distance between two single rows. A label that differs counts as two
+// standardised numbers usually do.
+func (p Points) Distance(other Points) (sum float32) {
+	for i, x := range p.X {
+		sum += (x - other.X[i]) * (x - other.X[i])
+	}
+	for i, label := range p.Labels {
+		if label != other.Labels[i] {
+			sum += 2
+		}
+	}
+	return sum
+}
+
+// Input returns one row's value of an input.
+func (p *Points) Input(row, input int) float32 { return p.X[row*(len(p.X)/p.Rows)+input] }
+
 // Seen reports whether a y is a reading and not a gap.
 func Seen(y float32) bool { return y == y }
 
@@ -93,13 +121,13 @@ type Episode struct {
 	Context, Target Points
 	// Forecast is set when the context precedes the targets.
 	Forecast bool
-
-	picked []int32
+	// Rows gives, after a split, the place in the task of each row of the context and then of the targets.
+	Rows []int32
 }
 
 // Reset empties e and keeps its memory.
 func (e *Episode) Reset() {
 	e.Context.Reset()
 	e.Target.Reset()
-	e.Forecast = false
+	e.Forecast, e.Rows = false, e.Rows[:0]
 }

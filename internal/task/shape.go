@@ -2,6 +2,8 @@
 // training draws, and the ragged batches that networks read.
 package task
 
+import "slices"
+
 // Shape describes the numbers of a model's points. It is stored with the model.
 type Shape struct {
 	Inputs  []Input  `json:"inputs"`
@@ -31,6 +33,24 @@ type Output struct {
 	// Low and High are the least and greatest values in training.
 	Low  float32 `json:"low"`
 	High float32 `json:"high"`
+	// Usual lists ranges of values that training often had, and so are never outliers.
+	Usual [][2]float32 `json:"usual,omitempty"`
+}
+
+// IsUsual reports whether training often had a value.
+func (o *Output) IsUsual(z float32) bool {
+	return slices.ContainsFunc(o.Usual, func(r [2]float32) bool { return r[0] <= z && z <= r[1] })
+}
+
+// Varying counts the inputs that vary within tasks, as at least one.
+func (s *Shape) Varying() float64 {
+	count := 0.0
+	for _, input := range s.Inputs {
+		if input.Gap > 0 {
+			count++
+		}
+	}
+	return max(count, 1)
 }
 
 // Bare returns the shape of numbers that are already of order one, for sources with no table.
@@ -41,7 +61,7 @@ func Bare(inputs, outputs int) Shape {
 		s.Inputs[i] = Input{Low: -unbounded, High: unbounded, Gap: 0.05}
 	}
 	for i := range s.Outputs {
-		s.Outputs[i] = Output{Low: -unbounded, High: unbounded}
+		s.Outputs[i] = Output{Low: -unbounded, High: unbounded, Usual: [][2]float32{{-unbounded, unbounded}}}
 	}
 	return s
 }

@@ -39,24 +39,25 @@ const (
 // Split makes e an episode of a task that has at least one row.
 func (s *Splitter) Split(e *Episode, p Points, rng *rand.Rand) {
 	e.Reset()
-	if rng.Float64() < s.ForecastShare {
-		s.forecast(e, p, rng)
-		return
+	var shown int
+	if e.Forecast = rng.Float64() < s.ForecastShare; e.Forecast {
+		shown = s.forecast(e, p, rng)
+	} else {
+		shown = s.contextSize(rng, p.Rows-1)
+		e.pick(rng, 0, p.Rows, shown+s.targetSize(rng, p.Rows-shown))
 	}
-	shown := s.contextSize(rng, p.Rows-1)
-	rows := e.pick(rng, 0, p.Rows, shown+s.targetSize(rng, p.Rows-shown))
-	e.Context.AppendRows(p, rows[:shown])
-	e.Target.AppendRows(p, rows[shown:])
+	e.Context.AppendRows(p, e.Rows[:shown])
+	e.Target.AppendRows(p, e.Rows[shown:])
 }
 
-func (s *Splitter) forecast(e *Episode, p Points, rng *rand.Rand) {
+// forecast picks rows on both sides of a cut, and returns how many are before it.
+func (s *Splitter) forecast(e *Episode, p Points, rng *rand.Rand) (shown int) {
 	cut, most := rng.IntN(p.Rows), usualContext
 	if s.Context.Set() {
 		cut, most = s.Context.Draw(rng, p.Rows-1), s.Context.Max
 	}
 	// Readings taken at the same time stay on the same side.
-	inputs := len(p.X) / p.Rows
-	for cut > 0 && p.X[(cut-1)*inputs+s.Order] == p.X[cut*inputs+s.Order] {
+	for cut > 0 && p.Input(cut-1, s.Order) == p.Input(cut, s.Order) {
 		cut--
 	}
 	// Of a long past, the latest rows matter most: keep them, and a sample of the rest.
@@ -64,10 +65,13 @@ func (s *Splitter) forecast(e *Episode, p Points, rng *rand.Rand) {
 	if cut > most {
 		sampled = cut - most/2
 	}
-	e.Context.AppendRows(p, e.pick(rng, 0, sampled, min(sampled, most-(cut-sampled))))
-	e.Context.Append(p.Slice(sampled, cut))
-	e.Target.AppendRows(p, e.pick(rng, cut, p.Rows, s.targetSize(rng, p.Rows-cut)))
-	e.Forecast = true
+	e.pick(rng, 0, sampled, min(sampled, most-(cut-sampled)))
+	for row := sampled; row < cut; row++ {
+		e.Rows = append(e.Rows, int32(row))
+	}
+	shown = len(e.Rows)
+	e.pick(rng, cut, p.Rows, s.targetSize(rng, p.Rows-cut))
+	return shown
 }
 
 // contextSize draws evenly half the time, and otherwise favours the small contexts where most is
@@ -91,18 +95,16 @@ func (s *Splitter) targetSize(rng *rand.Rand, limit int) int {
 	return min(limit, usualTargets)
 }
 
-// pick returns count different rows from first up to end, in random order, by Floyd's method: its
-// time does not grow with the task.
-func (e *Episode) pick(rng *rand.Rand, first, end, count int) []int32 {
-	rows := e.picked[:0]
+// pick adds count different rows from first up to end, in random order, by Floyd's method: its time
+// does not grow with the task.
+func (e *Episode) pick(rng *rand.Rand, first, end, count int) {
+	earlier := len(e.Rows)
 	for last := end - count; last < end; last++ {
 		row := int32(first + rng.IntN(last-first+1))
-		if at := slices.Index(rows, row); at >= 0 {
-			rows = slices.Insert(rows, at, int32(last))
+		if at := slices.Index(e.Rows[earlier:], row); at >= 0 {
+			e.Rows = slices.Insert(e.Rows, earlier+at, int32(last))
 		} else {
-			rows = append(rows, row)
+			e.Rows = append(e.Rows, row)
 		}
 	}
-	e.picked = rows
-	return rows
 }

@@ -57,36 +57,3 @@ func TestEveryRowIsAsLikelyToBeShown(t *testing.T) {
 		}
 	}
 }
-
-func TestCondenseKeepsEveryReading(t *testing.T) {
-	shape, p := task.Bare(1, 1), ramp(1003, 1)
-	var s task.Set
-	s.Condense(p, &shape, 50)
-	var count, sum float32
-	for i, n := range s.Count {
-		count, sum = count+n, sum+n*s.Level[i]
-		if s.X[i] != s.Level[i] || n < 20 || n > 21 {
-			t.Errorf("cell %d has %v rows at %v with the level %v", i, n, s.X[i], s.Level[i])
-		}
-	}
-	if s.Rows() != 50 || count != 1003 || sum != 1003*1002/2 {
-		t.Errorf("%d cells hold %v readings that sum to %v", s.Rows(), count, sum)
-	}
-}
-
-func TestDitherSpreadsOnlyRoundedReadings(t *testing.T) {
-	rng := rand.New(rand.NewPCG(3, 0))
-	p := task.Points{Rows: 500}
-	for i := range p.Rows {
-		p.Y = append(p.Y, float32(i%5), rng.Float32(), 7)
-	}
-	dithered := slices.Clone(p.Y)
-	task.NewDither([]task.Points{p}, 3).Apply(dithered, rng)
-	var furthest [3]float64
-	for i, y := range dithered {
-		furthest[i%3] = max(furthest[i%3], math.Abs(float64(y-p.Y[i])))
-	}
-	if furthest[0] < 0.45 || furthest[0] > 0.5 || furthest[1] != 0 || furthest[2] != 0 {
-		t.Errorf("ratings, measurements and a constant moved by up to %v", furthest)
-	}
-}

@@ -10,22 +10,16 @@ import (
 	"github.com/heed-np/heed/internal/simd"
 )
 
-// Optimiser says how gradients become steps: Adam, with Muon for hidden matrices if asked.
+// Optimiser says how gradients become steps, as heed.Optimiser documents.
 type Optimiser struct {
-	Rate float64 `json:"rate" toml:"rate"`
-	Muon bool    `json:"muon" toml:"muon"`
-	// Warmup is the number of steps over which the rate rises, and Cooldown the last share of the run
-	// over which it falls to zero.
-	Warmup   int     `json:"warmup" toml:"warmup"`
-	Cooldown float64 `json:"cooldown" toml:"cooldown"`
-	// Clip holds the gradient's norm to this many times its usual size; 0 leaves it alone.
-	Clip float64 `json:"clip" toml:"clip"`
-	// WeightDecay times the weights is added to Adam's gradient, as in the paper.
-	WeightDecay float64 `json:"weight_decay" toml:"weight_decay"`
-	// Shrink times the rate is the share of each weight that a step takes away, as in AdamW.
-	Shrink float64 `json:"shrink" toml:"shrink"`
-	// Average is the share of the steps so far that the moving average of the weights spans; 0 keeps none.
-	Average float64 `json:"average" toml:"average"`
+	Rate        float64 `json:"rate"`
+	Muon        bool    `json:"muon"`
+	Warmup      int     `json:"warmup"`
+	Cooldown    float64 `json:"cooldown"`
+	Clip        float64 `json:"clip"`
+	WeightDecay float64 `json:"weight_decay"`
+	Shrink      float64 `json:"shrink"`
+	Average     float64 `json:"average"`
 }
 
 const (

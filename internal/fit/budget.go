@@ -1,0 +1,105 @@
+package fit
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/heed-np/heed/internal/cpu"
+	"github.com/heed-np/heed/internal/diag"
+	"github.com/heed-np/heed/internal/ensemble"
+	"github.com/heed-np/heed/internal/model"
+	"github.com/heed-np/heed/internal/ops"
+	"github.com/heed-np/heed/internal/task"
+	"github.com/heed-np/heed/internal/train"
+)
+
+// withChoices returns the settings with all that was left open chosen from the data. No choice
+// depends on the clock.
+func (s Settings) withChoices(d Data) (_ Settings, err error) {
+	traits, typical := model.TraitsOf(s.Network.Name), sample(d.source(&s), len(d.Shape().Outputs))
+	tasks, rows := d.size()
+	if s.Ensemble == 0 {
+		// With this many tasks, networks differ little, and one that trains for longer does better.
+		const plenty = 3000
+		if s.Ensemble = 1; traits.Companion != "" && 0 < tasks && tasks < plenty {
+			s.Ensemble = 6
+		}
+	}
+	if traits.Regresses && tasks > 0 && s.Optimiser.WeightDecay == 0 {
+		// A prior on the weights, which counts for less as the tasks grow many.
+		s.Optimiser.WeightDecay = 8 / float64(tasks)
+	}
+	s.Steps = cmp.Or(s.Steps, s.usefulSteps(typical, rows))
+	if s.Threads, err = s.threadsThatFit(d.Shape(), typical); s.Backend == nil {
+		s.Backend = func() ops.Backend { return cpu.New() }
+	}
+	return s, err
+}
+
+// episodeSizes sums up the episodes of training.
+type episodeSizes struct {
+	// work and targets are means. The unit of work is that on one point.
+	work, targets            float64
+	mostContext, mostTargets int
+}
+
+func sample(source train.Source, outputs int) (sizes episodeSizes) {
+	const samples = 200
+	var e task.Episode
+	for i, rng := 0, rand.New(rand.NewPCG(0, 0)); i < samples; i++ {
+		source.Draw(&e, rng)
+		shown, all := float64(e.Context.Rows), float64(e.Context.Rows+e.Target.Rows)
+		sizes.work += (8 + all + all*shown*float64(outputs)/250) / samples // pairs of points add to it
+		sizes.targets += float64(e.Target.Rows) / samples
+		sizes.mostContext, sizes.mostTargets = max(sizes.mostContext, e.Context.Rows), max(sizes.mostTargets, e.Target.Rows)
+	}
+	return sizes
+}
+
+// usefulSteps spends a fixed amount of work, about half a minute on two fast cores, unless the rows are
+// too few to need it. Under a time limit only the data bound it: on few rows, a very long run would have
+// overfitted before it was first judged.
+func (s *Settings) usefulSteps(typical episodeSizes, rows int) int {
+	const budget, leastSteps, mostPasses = 8e6, 400, 250
+	steps := budget / (typical.work * float64(s.Batch*s.Ensemble))
+	passes := float64(rows) / (typical.targets * float64(s.Batch))
+	if s.Time > 0 {
+		steps, passes = math.MaxInt32, 2*passes
+	}
+	if rows > 0 {
+		steps = max(min(steps, mostPasses*passes), min(3*passes, 20*steps))
+	}
+	return max(int(steps), leastSteps)
+}
+
+// usualBytes is the memory that training may plan to take, unless GOMEMLIMIT says otherwise.
+const usualBytes = 4 << 30
+
+// threadsThatFit returns as many of the threads as the memory allows, and refuses a run that one would overfill.
+func (s *Settings) threadsThatFit(shape *task.Shape, typical episodeSizes) (int, error) {
+	limit := debug.SetMemoryLimit(-1)
+	if limit == math.MaxInt64 {
+		limit = usualBytes
+	}
+	var networks, perThread int64
+	for _, settings := range s.kinds() {
+		n, err := ensemble.NewNetwork(settings, shape)
+		if err != nil {
+			return 0, err
+		}
+		state, step := train.Bytes(n.Model, n.Layout, shape, typical.mostContext, typical.mostTargets)
+		// The best weights and a checkpoint double the state. A thread has a gradient too.
+		networks, perThread = networks+2*state*int64(s.Ensemble), max(perThread, step+state/5)
+	}
+	if s.Backend != nil { // the steps are another device's
+		perThread = 1
+	}
+	if needed := networks + perThread; needed > limit {
+		return 0, diag.Errorf("training would take about %.1f GiB of memory, and the limit is %.1f; use fewer y, a smaller %s or network, or %s 1, or raise the limit as in GOMEMLIMIT=%dGiB",
+			float64(needed)/(1<<30), float64(limit)/(1<<30), diag.Setting("context_size"), diag.Setting("ensemble"), needed>>30+1)
+	}
+	return min(cmp.Or(s.Threads, runtime.GOMAXPROCS(0)), int((limit-networks)/perThread)), nil
+}

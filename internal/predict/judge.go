@@ -1,0 +1,286 @@
+package predict
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/heed-np/heed/internal/ensemble"
+	"github.com/heed-np/heed/internal/task"
+)
+
+// A judge decides what a reading means when the model, shown the others, finds it all but impossible. It
+// is a slip if later readings or close neighbours contradict it. Otherwise something has changed.
+type judge struct {
+	ensemble *ensemble.Ensemble
+	Options
+	// rows is what the members are to be shown, in order: the context less its slips and departures.
+	rows       task.Points
+	slips      []slip
+	departures []departure
+	// undecided lists readings that are left out of rows, yet count through a departure.
+	undecided []slip
+	changes   []change
+}
+
+// A Goal says that a search wants one output high (+1), low (-1) or neither (0). It is after unusually
+// good readings, so only repeats can contradict one.
+type Goal struct {
+	Output int
+	Sign   float32
+}
+
+// A slip is a reading and by how much the others miss it.
+type slip struct {
+	row    int32
+	output int
+	miss   float32
+}
+
+// A miss is how a reading stands to its prediction.
+type miss struct {
+	// size is its distance from the median, sd half the width of the 68% interval, and tail the chance of
+	// missing by so much.
+	size, sd float32
+	tail     float64
+}
+
+// wild is true of about one Gaussian reading in two million. The tail keeps it from firing where the model
+// has learnt that readings jump.
+func (m miss) wild() bool { return abs(m.size) > 5*m.sd && m.tail < 1e-3 }
+
+// A reading is judged on at most so many others, which is quick and like the contexts of training.
+const witnesses = 64
+
+// series is one output's readings, as rows of a judge.
+type series struct {
+	*judge
+	output int
+	live   []int32
+}
+
+func (j *judge) series(output int) *series {
+	s := &series{judge: j, output: output, live: make([]int32, 0, j.rows.Rows)}
+	for row := range int32(j.rows.Rows) {
+		if task.Seen(*s.y(row)) {
+			s.live = append(s.live, row)
+		}
+	}
+	return s
+}
+
+func (s *series) y(row int32) *float32 {
+	return &s.rows.Y[int(row)*len(s.ensemble.Shape.Outputs)+s.output]
+}
+
+func (s *series) usual(row int32) bool { return s.ensemble.Shape.Outputs[s.output].IsUsual(*s.y(row)) }
+
+// remove takes a reading out of what the members are shown, and adds it to a list.
+func (s *series) remove(list *[]slip, row int32, size float32) {
+	*list, *s.y(row) = append(*list, slip{row: row, output: s.output, miss: size}), float32(math.NaN())
+	s.live = slices.DeleteFunc(s.live, func(other int32) bool { return other == row })
+}
+
+// misses has the first member predict some readings from others.
+func (s *series) misses(from, at []int32) []miss {
+	var predictions ensemble.Predictions
+	sketch(s.ensemble, pick(s.rows, from)).predict(&predictions, pick(s.rows, at))
+	misses := make([]miss, len(at))
+	for i, row := range at {
+		m, y, q := predictions.At(i, s.output), float64(*s.y(row)), []float64{0.16, 0.5, 0.84}
+		m.Quantiles(q, q)
+		misses[i] = miss{size: float32(y - q[1]), sd: float32(q[2]-q[0]) / 2, tail: 2 * min(m.CDF(y), m.Survival(y))}
+	}
+	return misses
+}
+
+// review judges the readings that a sketch of the rows finds odd, and reports whether it changed the rows.
+func (j *judge) review(f *framed) bool {
+	findings := func() int { return len(j.slips) + len(j.departures) + len(j.changes) }
+	before := findings()
+	for output, frame := range f.frames {
+		s := j.series(output)
+		suspects := s.suspects(f.Residuals(output), frame.scale)
+		if len(suspects) == 0 {
+			continue
+		}
+		var isolated []slip
+		for _, wild := range s.wild(suspects) {
+			switch {
+			case s.contradicted(wild):
+				s.remove(&j.slips, wild.row, wild.miss)
+			case j.Order < 0 || s.wanted(wild):
+				isolated = append(isolated, wild)
+			}
+		}
+		if s.addPeaks(isolated); j.Order >= 0 {
+			s.findChanges(suspects)
+		}
+	}
+	return findings() > before
+}
+
+// suspects returns the few readings that are worth a closer look: those whose leave-one-out residuals
+// stand out. Where the model has none to give, each reading is set against the two beside it.
+func (s *series) suspects(residuals []float32, scale float32) (suspects []int32) {
+	const enoughToTell, standsOut, few, large = 3, 6, 8, 0.75 // 6 median residuals are 4 deviations
+	n := len(s.live)
+	if n < enoughToTell {
+		return nil
+	}
+	if residuals == nil {
+		residuals, scale = make([]float32, s.rows.Rows), 1
+		for i, row := range s.live {
+			residuals[row] = *s.y(row) - (*s.y(s.live[max(i-1, 1-i)])+*s.y(s.live[min(i+1, 2*n-3-i)]))/2
+		}
+	}
+	sizes := gather(residuals, s.live)
+	for i, r := range sizes {
+		sizes[i] = abs(r)
+	}
+	slices.Sort(sizes)
+	most := min((n+2)/3, max(witnesses/len(s.ensemble.Shape.Outputs), 4))
+	bar := max(standsOut*sizes[n/2], sizes[n-most], 0.01/scale)
+	if n <= few { // one wild reading spoils most of their residuals
+		bar = min(bar, max(sizes[n-1], large/scale))
+	}
+	for _, row := range s.live {
+		if abs(residuals[row]) >= bar && !s.usual(row) && len(suspects) < most {
+			suspects = append(suspects, row)
+		}
+	}
+	return suspects
+}
+
+// wild returns those of the suspects that their nearest unsuspected readings cannot account for.
+func (s *series) wild(suspects []int32) (found []slip) {
+	trusted := slices.DeleteFunc(slices.Clone(s.live), func(row int32) bool { return slices.Contains(suspects, row) })
+	for _, row := range suspects {
+		near := s.nearest(row, trusted)
+		if m := s.misses(near[:min(len(near), witnesses)], []int32{row})[0]; m.wild() {
+			found = append(found, slip{row: row, output: s.output, miss: m.size})
+		}
+	}
+	return found
+}
+
+func (s *series) point(row int32) task.Points { return s.rows.Slice(int(row), int(row)+1) }
+
+// nearest returns the other rows of a list, by their distance from one.
+func (s *series) nearest(row int32, among []int32) []int32 {
+	distances := make([]float32, s.rows.Rows)
+	for _, other := range among {
+		distances[other] = s.point(row).Distance(s.point(other))
+	}
+	others := slices.DeleteFunc(slices.Clone(among), func(other int32) bool { return other == row })
+	slices.SortStableFunc(others, func(a, b int32) int { return cmp.Compare(distances[a], distances[b]) })
+	return others
+}
+
+func (s *series) wanted(wild slip) bool {
+	return s.Goal != nil && s.Goal.Output == s.output && s.Goal.Sign*wild.miss > 0
+}
+
+// opposes reports whether a reading sides with the prediction of a wild one rather than with it.
+func (s *series) opposes(other int32, wild slip) bool {
+	return (*s.y(wild.row)-*s.y(other))/wild.miss > 0.5
+}
+
+// longestSlip is how many readings in a row can be wrong together. More that agree are believed.
+const longestSlip = 2
+
+// contradicted reports whether later readings or, with no order, close neighbours show a wild one to be a slip.
+func (s *series) contradicted(wild slip) bool {
+	if s.Order >= 0 && !s.wanted(wild) {
+		at := slices.Index(s.live, wild.row)
+		first, end := at, at+1
+		for first > 0 && !s.opposes(s.live[first-1], wild) {
+			first--
+		}
+		for end < len(s.live) && !s.opposes(s.live[end], wild) {
+			end++
+		}
+		return end-first <= longestSlip && end < len(s.live)
+	}
+	radius, needed := s.neighbourhood(), 3
+	if s.wanted(wild) {
+		radius, needed = radius/100, 2
+	}
+	// The nearest must oppose it; of the next few, one may be a slip too.
+	near := s.nearest(wild.row, s.live)
+	for i, other := range near[:min(len(near), needed+1)] {
+		if s.opposes(other, wild) && s.point(wild.row).Distance(s.point(other)) <= radius {
+			needed--
+		} else if i == 0 {
+			return false
+		}
+	}
+	return needed <= 0
+}
+
+// neighbourhood is the squared distance within which about 15% of pairs of points lie.
+func (s *series) neighbourhood() float32 {
+	return 2 * float32(distuv.ChiSquared{K: s.ensemble.Shape.Varying()}.Quantile(0.15))
+}
+
+// addPeaks takes wild readings that nothing contradicts for peaks, each of which fades out by the nearest
+// reading that opposes it. One that is alone may still be a slip.
+func (s *series) addPeaks(isolated []slip) {
+	type peak struct {
+		at            task.Points
+		height, reach float32
+	}
+	byChance := map[float32][]peak{}
+	for _, wild := range isolated {
+		p, near := peak{at: s.point(wild.row), height: wild.miss, reach: 4 * s.neighbourhood()}, s.nearest(wild.row, s.live)
+		opposing := slices.IndexFunc(near, func(other int32) bool { return s.opposes(other, wild) })
+		if opposing >= 0 {
+			p.reach = max(min(p.reach, p.at.Distance(s.point(near[opposing]))), 1e-6)
+		}
+		chance := float32(0.5)
+		if opposing != 0 || s.wanted(wild) {
+			chance = 1
+		}
+		byChance[chance] = append(byChance[chance], p)
+	}
+	for _, wild := range isolated {
+		*s.y(wild.row) -= wild.miss
+	}
+	for _, chance := range slices.Sorted(maps.Keys(byChance)) {
+		s.departures = append(s.departures, departure{output: s.output, chance: chance, size: func(row task.Points) (mean, sd float32) {
+			closest := float32(0)
+			for _, p := range byChance[chance] {
+				if k := 1 - row.Distance(p.at)/p.reach; k > closest {
+					// The top may lie beside the reading, so the doubt is greatest on the flanks.
+					closest, mean, sd = k, p.height*k*k, abs(p.height)*k*float32(math.Sqrt(float64(1-k)))
+				}
+			}
+			return mean, sd
+		}})
+	}
+}
+
+// widenTails expects more spikes of an output that has had several.
+func (j *judge) widenTails() {
+	for output := 0; len(j.slips) > 1 && output < len(j.ensemble.Shape.Outputs); output++ {
+		if sizes := j.slipSizes(output); len(sizes) > 1 {
+			mean, sd := stat.MeanStdDev(sizes, nil)
+			chance := float32(len(sizes)-1) / float32(len(sizes)+len(j.series(output).live))
+			size := func(task.Points) (float32, float32) { return float32(mean), float32(max(sd, math.Abs(mean)/10)) }
+			j.departures = append(j.departures, departure{output: output, chance: chance, noise: true, size: size})
+		}
+	}
+}
+
+func (j *judge) slipSizes(output int) (sizes []float64) {
+	for _, s := range j.slips {
+		if s.output == output {
+			sizes = append(sizes, float64(s.miss))
+		}
+	}
+	return sizes
+}

@@ -1,0 +1,174 @@
+package predict
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/heed-np/heed/internal/diag"
+	"github.com/heed-np/heed/internal/dist"
+	"github.com/heed-np/heed/internal/ensemble"
+	"github.com/heed-np/heed/internal/likelihood"
+	"github.com/heed-np/heed/internal/ops"
+	"github.com/heed-np/heed/internal/schema"
+	"github.com/heed-np/heed/internal/task"
+	"github.com/heed-np/heed/table"
+)
+
+// A Posterior is a model that has read one task's rows. It is safe for concurrent use.
+type Posterior struct {
+	*Model
+	// Context has only the rows that were read, and Points is those as the networks see them.
+	Context
+	Points task.Points
+	// Guarded is that of the likeliest start.
+	*Guarded
+	// Likelihoods are the model's, as this task's readings bear them out.
+	Likelihoods []likelihood.Likelihood
+
+	starts []start
+}
+
+// Condition reads a context, on up to so many threads.
+func (m *Model) Condition(c Context, threads int) (*Posterior, error) {
+	s, p := m.Schema, &Posterior{Model: m, Context: c, Likelihoods: slices.Clone(m.likelihoods)}
+	origin, sure := math.NaN(), true
+	if len(c.Rows) > 0 {
+		p.Rows, origin, sure = s.Context(c.Values, c.Rows)
+	}
+	if c.Start != nil {
+		origin, sure = *c.Start, true
+	}
+	for output := 0; output < len(s.Y) && len(p.Rows) > 0; output++ {
+		least, _ := schema.Span(c.Values.Y[output], p.Rows)
+		p.Likelihoods[output] = p.Likelihoods[output].Given(least)
+	}
+
+	p.starts = []start{{origin: origin, weight: 1}}
+	switch {
+	case s.Relative && s.Window == 0 && math.IsNaN(origin) && c.Start == nil:
+		return nil, p.errorf("has no start, and the model counts %s from each task's start; add a row to the context with that %[2]s and an empty y", s.X[s.Order].Name)
+	case !sure:
+		p.Rows = slices.Clone(p.Rows)
+		s.Sort(c.Values, p.Rows)
+		p.starts = p.likelyStarts(origin)
+	}
+	for i := len(p.starts) - 1; i >= 0; i-- {
+		p.Points = p.encode(p.Rows, p.starts[i].origin)
+		p.Guarded = Guard(m.Ensemble, p.Points, Options{Order: s.OrderInput(), Goal: c.Goal, Threads: threads})
+		p.starts[i].guarded = p.Guarded
+	}
+	for i, z := range p.Points.Y {
+		if abs(z) >= dist.MaxZ && !p.doubts(int32(i/len(s.Y))) {
+			return nil, p.errorf("has a %s of %g, over a million deviations from those of training and too far to follow; check the units",
+				s.Y[i%len(s.Y)].Name, c.Values.Y[i%len(s.Y)][p.Rows[i/len(s.Y)]])
+		}
+	}
+	return p, nil
+}
+
+// errorf returns a fault in the task's rows.
+func (p *Posterior) errorf(format string, args ...any) error {
+	return &table.Error{Message: fmt.Sprintf("%s "+format, append([]any{strings.TrimSpace("the task " + schema.QuoteTask(p.Key))}, args...)...)}
+}
+
+func (p *Posterior) encode(rows []int32, origin float64) (points task.Points) {
+	if len(rows) > 0 {
+		p.Schema.Append(&points, p.Values, rows, origin, p.Likelihoods)
+	}
+	return points
+}
+
+// targets overwrites dst with some rows of v, of which it reads only what would be known.
+func (p *Posterior) targets(dst *task.Points, v *schema.Values, rows []int32, origin float64) {
+	dst.Reset()
+	p.Schema.Append(dst, v.Strip(), rows, origin, nil)
+}
+
+// An Answer is the predictions of some rows.
+type Answer struct {
+	Posterior *Posterior
+	// Points is the rows as the networks saw them.
+	Points task.Points
+	// parts has the mixtures of each start.
+	parts []Mixtures
+}
+
+// PieceRows is how many targets to answer at a time.
+func (m *Model) PieceRows() int { return max(512/len(m.Schema.Y), 16) }
+
+// Answer overwrites a with the predictions of some rows of v.
+func (p *Posterior) Answer(a *Answer, v *schema.Values, rows []int32) {
+	a.Posterior, a.parts = p, slices.Grow(a.parts[:0], len(p.starts))[:len(p.starts)]
+	for i, s := range slices.Backward(p.starts) {
+		p.targets(&a.Points, v, rows, s.origin)
+		s.guarded.Predict(&a.parts[i], a.Points)
+	}
+}
+
+// At returns the distribution of one row's reading.
+func (a *Answer) At(row, output int) dist.Distribution {
+	p, m := a.Posterior, a.parts[0].At(row, output)
+	if len(a.parts) > 1 {
+		shares, parts := make([]float32, len(a.parts)), make([]dist.Mixture, len(a.parts))
+		for i := range parts {
+			shares[i], parts[i] = p.starts[i].weight, a.parts[i].At(row, output)
+		}
+		m = blend(shares, parts)
+	}
+	return p.Likelihoods[output].Distribution(m)
+}
+
+// Draw returns curves of an output's latent value through some rows of v. It fails only if ctx is cancelled.
+func (p *Posterior) Draw(ctx context.Context, v *schema.Values, rows []int32, d ensemble.Draw) (curves *ensemble.Curves, err error) {
+	var below float32
+	for _, s := range p.starts {
+		p.targets(&d.At, v, rows, s.origin)
+		own, err := s.guarded.Sample(ctx, d)
+		if err != nil {
+			return nil, err
+		}
+		// Each curve ends up with the draw of one start, chosen by their weights.
+		curves = cmp.Or(curves, own)
+		for i := range d.Count {
+			if own != curves && float32(ops.Hash(^d.Key, uint64(i))>>40)/(1<<24) >= below {
+				copy(curves.Curve(i), own.Curve(i))
+			}
+		}
+		below += s.weight
+	}
+	return curves, nil
+}
+
+// MaxAttentionRows is the most targets whose attention can be asked for at once.
+const MaxAttentionRows = 4096
+
+// Weights returns where the first network looks: for each row of v, a weight for each row of the context's values.
+func (p *Posterior) Weights(v *schema.Values) ([][]float64, error) {
+	switch {
+	case v.Len() > MaxAttentionRows:
+		return nil, diag.Usagef("there are %d rows to show attention for, and the limit is %d", v.Len(), MaxAttentionRows)
+	case p.thinned:
+		return nil, fmt.Errorf("attention is shown for contexts of up to %d rows", ensemble.MaxContext)
+	case len(p.Rows) == 0:
+		return nil, errors.New("there is no reading to attend to; give a context")
+	}
+	var at task.Points
+	p.targets(&at, v, schema.AllRows(v.Len()), p.starts[0].origin)
+	used, _ := p.Attention(at)
+	if used == nil {
+		return nil, errors.New("this model has no attention; hybrid, npsa and tnp are some that do")
+	}
+	weights := make([][]float64, v.Len())
+	for i := range weights {
+		weights[i] = make([]float64, p.Values.Len())
+		for k, row := range p.Rows {
+			weights[i][row] = float64(used[i*len(p.Rows)+k])
+		}
+	}
+	return weights, nil
+}

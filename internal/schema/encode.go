@@ -1,0 +1,114 @@
+package schema
+
+import (
+	"math"
+	"slices"
+
+	"github.com/heed-np/heed/internal/likelihood"
+	"github.com/heed-np/heed/internal/task"
+)
+
+// maxInput bounds standardised inputs, far beyond any real data, so that nothing in a network overflows.
+const maxInput = 1e4
+
+// Append adds the listed rows to p as a model reads them, with their y if v has any. The origin is the
+// start of the rows' task.
+func (s *Schema) Append(p *task.Points, v *Values, rows []int32, origin float64, likelihoods []likelihood.Likelihood) {
+	inputs, labels := s.widths()
+	p.Rows += len(rows)
+	xs := extend(&p.X, len(rows)*inputs)
+	ids := extend(&p.Labels, len(rows)*labels)
+	ys := extend(&p.Y, len(rows)*len(v.Y))
+
+	input, label := 0, 0
+	for i := range s.X {
+		x, values := &s.X[i], v.X[i]
+		if x.IsLabel() {
+			for r, row := range rows {
+				ids[r*labels+label] = int32(values[row])
+			}
+			label++
+			continue
+		}
+		width := x.inputs()
+		for r, row := range rows {
+			place := values[row]
+			if i == s.Order {
+				place = s.place(place, origin)
+			}
+			x.encode(xs[r*inputs+input:][:width], values[row], place)
+		}
+		input += width
+	}
+	for i, values := range v.Y {
+		for r, row := range rows {
+			ys[r*len(v.Y)+i] = likelihoods[i].Encode(values[row])
+		}
+	}
+}
+
+// place returns a value of the ordering column as training saw it: from the origin if it is relative.
+// A task with no origin is at its start.
+func (s *Schema) place(value, origin float64) float64 {
+	switch {
+	case !s.Relative || missing(value):
+		return value
+	case missing(origin):
+		return 0
+	}
+	return value - origin
+}
+
+// encode fills a column's inputs, which start as zero: the centre, and so the stand-in for a gap.
+func (x *X) encode(inputs []float32, value, place float64) {
+	if missing(value) {
+		if x.Missing > 0 {
+			inputs[len(inputs)-1] = 1
+		}
+		return
+	}
+	if x.Min < x.Max {
+		inputs[0] = float32(min(max(x.Warp.Observe(place), -maxInput), maxInput))
+		inputs = inputs[1:]
+	}
+	for i, period := range x.Seasons {
+		sin, cos := math.Sincos(2 * math.Pi * math.Mod(value, period) / period)
+		inputs[2*i], inputs[2*i+1] = float32(sin), float32(cos)
+	}
+}
+
+// extend lengthens a slice by n zeros, and returns them.
+func extend[T any](s *[]T, n int) []T {
+	*s = append(*s, make([]T, n)...)
+	return (*s)[len(*s)-n:]
+}
+
+// Context returns those of one task's rows that a model is to be shown. They are the rows with a reading
+// and, for a model of windows, only as many of the latest as leave a third of a window to forecast.
+//
+// Where time is relative it also returns the task's start: its earliest row, or NaN if it has none. That
+// is sure if the row has no y, and so is there to give the start, or if contexts precede their targets.
+func (s *Schema) Context(v *Values, rows []int32) (kept []int32, start float64, sure bool) {
+	kept, blank := v.Partition(rows)
+	if most := WindowContext(s.Window); s.Window > 0 && len(kept) > 0 {
+		kept, blank = slices.Clone(kept), nil
+		s.Sort(v, kept)
+		kept = kept[max(len(kept)-most, 0):]
+	}
+	start = s.earliest(v, kept, blank)
+	return kept, start, !s.Relative || s.Forecast || start == s.earliest(v, blank)
+}
+
+// WindowContext returns the most rows of a context that a model of such windows reads.
+func WindowContext(window int) int { return window - (window+2)/3 }
+
+// earliest returns the first value of a relative ordering column among the rows, or else NaN.
+func (s *Schema) earliest(v *Values, lists ...[]int32) float64 {
+	first := math.NaN()
+	for i := 0; s.Relative && i < len(lists); i++ {
+		if low, high := Span(v.X[s.Order], lists[i]); low <= high && !(first < low) {
+			first = low
+		}
+	}
+	return first
+}
