@@ -36,8 +36,9 @@ type Joint interface {
 
 // A CrossValidator knows its leave-one-out errors without conditioning again.
 type CrossValidator interface {
-	// Residuals returns each of the context's readings of an output, less what the others predict for it.
-	Residuals(output int) []float32
+	// Residuals returns each of the context's readings of an output less what the others predict for it,
+	// and the same over its deviation.
+	Residuals(output int) (raw, scaled []float32)
 }
 
 // A Sparse belief can learn the level from any number of further rows, with its context as inducing points.
@@ -45,8 +46,8 @@ type Sparse interface {
 	// Unresolved returns the level's variance over the noise's, averaged over the rows, for the worst output.
 	Unresolved(at task.Points) float64
 	// Absorb reads all of a task's rows. It also returns those that lie too far out to count in full.
-	Absorb(all task.Points, usual func(output int, z float32) bool, threads int) (_ Refinement, outliers []int32)
+	Absorb(all task.Points, usual func(output int, z float32) bool, threads int) (_ Level, outliers []int32)
 }
 
-// A Refinement moves predictions towards a better estimate of the level.
-type Refinement func(dst *Predictions, at task.Points)
+// A Level estimates each row's mean of each output.
+type Level func(at task.Points) []float32

@@ -2,7 +2,6 @@ package ensemble
 
 import (
 	"math"
-	"slices"
 
 	"github.com/heed-np/heed/internal/parallel"
 	"github.com/heed-np/heed/internal/task"
@@ -18,7 +17,8 @@ type Posterior struct {
 	// readings counts those of each output.
 	readings []int
 	beliefs  []Belief
-	refine   Refinement
+	// refinement is nil unless it has absorbed further rows.
+	refinement *refinement
 }
 
 // Condition reads a context of up to MaxContext rows. Neither their order nor rows with no y make any difference.
@@ -66,23 +66,24 @@ func (p *Posterior) Predict(dst *Predictions, at task.Points) {
 			}
 		}
 	}
-	if p.refine != nil {
-		p.refine(dst, at)
+	if p.refinement != nil {
+		p.refinement.apply(dst, at)
 	}
 }
 
 // Residuals returns the first member's leave-one-out errors for each of the caller's rows, or nil if it
 // does not know them. Those of gaps mean nothing.
-func (p *Posterior) Residuals(output int) []float32 {
+func (p *Posterior) Residuals(output int) (raw, scaled []float32) {
 	b, ok := p.beliefs[0].(CrossValidator)
 	if !ok {
-		return nil
+		return nil, nil
 	}
-	residuals := make([]float32, p.given)
-	for i, r := range b.Residuals(output) {
-		residuals[p.order[i]] = r
+	raw, scaled = make([]float32, p.given), make([]float32, p.given)
+	ownRaw, ownScaled := b.Residuals(output)
+	for i, row := range p.order {
+		raw[row], scaled[row] = ownRaw[i], ownScaled[i]
 	}
-	return residuals
+	return raw, scaled
 }
 
 // Unresolved is the first member's [Sparse.Unresolved], or infinite if it cannot tell.
@@ -91,20 +92,6 @@ func (p *Posterior) Unresolved(at task.Points) float64 {
 		return b.Unresolved(at)
 	}
 	return math.Inf(1)
-}
-
-// Absorb has the last member that can, which is the simplest, learn the level from all of a task's rows.
-// It reports whether there is one, and returns the rows that lay too far out to count in full.
-func (p *Posterior) Absorb(all task.Points, threads int) (outliers []int32, ok bool) {
-	for _, belief := range slices.Backward(p.beliefs) {
-		if b, ok := belief.(Sparse); ok {
-			usual := func(output int, z float32) bool { return p.ensemble.Shape.Outputs[output].IsUsual(z) }
-			p.refine, outliers = b.Absorb(all, usual, threads)
-			p.readings = all.Readings(len(p.readings))
-			return outliers, true
-		}
-	}
-	return nil, false
 }
 
 // Attention returns where the first member looks: for each row of at, a weight for each of the caller's

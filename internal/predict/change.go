@@ -18,23 +18,9 @@ type change struct {
 
 func (s *series) time(row int32) float32 { return s.rows.Input(int(row), s.Order) }
 
-// findChanges looks for a jump at the larger step beside each suspect, in order of time.
-func (s *series) findChanges(suspects []int32) {
-	step := func(i int) float32 {
-		if i < 1 || i >= len(s.live) {
-			return 0
-		}
-		return abs(*s.y(s.live[i]) - *s.y(s.live[i-1]))
-	}
-	var starts []int32
-	for _, row := range suspects {
-		if i := slices.Index(s.live, row); i >= 0 && step(i+1) > step(i) {
-			starts = append(starts, s.live[i+1])
-		} else if i > 0 {
-			starts = append(starts, row)
-		}
-	}
-	for starts = slices.Compact(starts); len(starts) > 0; starts = starts[1:] {
+// findChanges judges the rows at which the level may have jumped, in order of time.
+func (s *series) findChanges(starts []int32) {
+	for ; len(starts) > 0; starts = starts[1:] {
 		// A jump may be the first of a run, as when a machine fails.
 		if row := starts[0]; s.follow(row) {
 			if next := slices.Index(s.live, row) + 1; next < len(s.live) && !slices.Contains(starts, s.live[next]) {
@@ -57,13 +43,14 @@ func (s *series) follow(row int32) bool {
 	}
 	others := slices.DeleteFunc(slices.Clone(s.live[cut:min(cut+ahead, len(s.live))]), func(other int32) bool { return other == row })
 	later := append([]int32{row}, others...)
-	misses := s.misses(s.live[max(cut-witnesses, 0):cut], later)
-	if !misses[0].wild() {
+	misses := s.misses(s.live[max(cut-mostWitnesses, 0):cut], later)
+	// A miss with no step beside it is the fault of the model.
+	if !misses[0].beyond(changeDeviations) || (*s.y(row)-*s.y(s.live[cut-1]))/misses[0].size < 0.25 {
 		return false
 	}
 	agreeing, alike, jump := 0, float32(0), float32(0)
 	for ; agreeing < len(later) && misses[agreeing].size/misses[0].size > 0.5; agreeing++ {
-		if m := misses[agreeing]; abs(m.size-misses[0].size) < 3*misses[0].sd {
+		if m := misses[agreeing]; abs(m.size-misses[0].size) <= 3*misses[0].sd {
 			alike, jump = alike+1, jump+m.size
 		}
 	}
@@ -117,6 +104,27 @@ func (s *series) add(c change, earlier []int32, since int) {
 	s.changes = append(s.changes, c)
 }
 
+// catchUp handles a drift, in which no one step is wild. If the members' own predictions of the latest
+// readings all fall well short of them, what they lack is added to forecasts.
+func (j *judge) catchUp(f *framed) {
+	const latest, leastReadings, chance = 2, 6, 0.9
+	for _, output := range j.trailing {
+		s := j.series(output)
+		if len(s.live) < leastReadings {
+			continue
+		}
+		rows := s.live[len(s.live)-latest:]
+		_, usual := s.steps() // about the deviation of the noise
+		misses := s.missesOf(f, rows)
+		last := misses[latest-1]
+		behind := func(m miss) bool { return abs(m.size) > 3*usual && m.size*last.size > 0 }
+		if behind(misses[0]) && behind(last) && abs(last.size) > 1.5*last.sd && !s.usual(rows[latest-1]) {
+			j.drifting = true
+			s.after(s.time(rows[0]), chance, last.size, abs(last.size)/2)
+		}
+	}
+}
+
 // after adds a departure that may hold past a time.
 func (s *series) after(time, chance, mean, sd float32) {
 	order := s.Order
@@ -148,7 +156,7 @@ func (j *judge) extend(all task.Points, picked []int32) {
 // chances, given those before them, are under one in a thousand by their geometric mean.
 func (j *judge) Surprised() bool {
 	const latest, leastEarlier, rare = 2, 3, 1e-3
-	if len(j.changes)+len(j.undecided) > 0 {
+	if len(j.changes)+len(j.undecided) > 0 || j.drifting {
 		return true
 	}
 	n := j.rows.Rows
@@ -157,7 +165,7 @@ func (j *judge) Surprised() bool {
 	}
 	var forecasts ensemble.Predictions
 	last := j.rows.Slice(n-latest, n)
-	sketch(j.ensemble, j.rows.Slice(max(n-latest-witnesses, 0), n-latest)).predict(&forecasts, last)
+	sketch(j.ensemble, j.rows.Slice(max(n-latest-mostWitnesses, 0), n-latest)).predict(&forecasts, last)
 	for output := range forecasts.Outputs {
 		chance := 1.0
 		for row := range latest {

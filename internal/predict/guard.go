@@ -64,10 +64,14 @@ func Guard(e *ensemble.Ensemble, context task.Points, o Options) *Guarded {
 	read := g.rows
 	if g.thinned {
 		g.extend(all, picked)
-		if outliers, ok := g.framed.Absorb(g.framed.enter(all), o.Threads); ok {
+		const mostSpared = 512
+		others := slices.DeleteFunc(schema.AllRows(all.Rows), func(row int32) bool { _, found := slices.BinarySearch(picked, row); return found })
+		spared := gather(others, dist.Spread(len(others), min(len(others)/4, mostSpared)))
+		if outliers, ok := g.framed.Absorb(g.framed.enter(all), spared, o.Threads); ok {
 			read, g.Outliers = all, append(g.Outliers, gather(places, outliers)...)
 		}
 	}
+	g.catchUp(g.framed)
 	slices.Sort(g.Outliers)
 	g.Outliers, g.Readings = slices.Compact(g.Outliers), read.Readings(len(e.Shape.Outputs))
 	for _, s := range g.undecided {

@@ -2,7 +2,6 @@ package predict
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"slices"
 
@@ -25,6 +24,9 @@ type judge struct {
 	// undecided lists readings that are left out of rows, yet count through a departure.
 	undecided []slip
 	changes   []change
+	// trailing lists the outputs whose last reading the members may not keep up with, and drifting says that they did not.
+	trailing []int
+	drifting bool
 }
 
 // A Goal says that a search wants one output high (+1), low (-1) or neither (0). It is after unusually
@@ -39,6 +41,8 @@ type slip struct {
 	row    int32
 	output int
 	miss   float32
+	// certain is set if it is wild enough to show a change.
+	certain bool
 }
 
 // A miss is how a reading stands to its prediction.
@@ -49,18 +53,23 @@ type miss struct {
 	tail     float64
 }
 
-// wild is true of about one Gaussian reading in two million. The tail keeps it from firing where the model
-// has learnt that readings jump.
-func (m miss) wild() bool { return abs(m.size) > 5*m.sd && m.tail < 1e-3 }
+// beyond reports whether a miss is of over so many deviations. Its tail must be slight too, which it is not
+// where the model has learnt that readings jump.
+func (m miss) beyond(deviations float32) bool { return abs(m.size) > deviations*m.sd && m.tail < 1e-3 }
 
-// A reading is judged on at most so many others, which is quick and like the contexts of training.
-const witnesses = 64
+// Discounting a true reading costs less than believing a false change, so a slip takes fewer deviations.
+const slipDeviations, changeDeviations = 4, 5
+
+// A reading is judged on about so many others, which is quick and like the contexts of training.
+const mostWitnesses = 64
 
 // series is one output's readings, as rows of a judge.
 type series struct {
 	*judge
 	output int
 	live   []int32
+	// odd has, for each row, how far and which way its residual stands out, in median residuals.
+	odd []float32
 }
 
 func (j *judge) series(output int) *series {
@@ -87,8 +96,12 @@ func (s *series) remove(list *[]slip, row int32, size float32) {
 
 // misses has the first member predict some readings from others.
 func (s *series) misses(from, at []int32) []miss {
+	return s.missesOf(sketch(s.ensemble, pick(s.rows, from)), at)
+}
+
+func (s *series) missesOf(f *framed, at []int32) []miss {
 	var predictions ensemble.Predictions
-	sketch(s.ensemble, pick(s.rows, from)).predict(&predictions, pick(s.rows, at))
+	f.predict(&predictions, pick(s.rows, at))
 	misses := make([]miss, len(at))
 	for i, row := range at {
 		m, y, q := predictions.At(i, s.output), float64(*s.y(row)), []float64{0.16, 0.5, 0.84}
@@ -102,67 +115,48 @@ func (s *series) misses(from, at []int32) []miss {
 func (j *judge) review(f *framed) bool {
 	findings := func() int { return len(j.slips) + len(j.departures) + len(j.changes) }
 	before := findings()
+	j.trailing = nil
 	for output, frame := range f.frames {
 		s := j.series(output)
-		suspects := s.suspects(f.Residuals(output), frame.scale)
-		if len(suspects) == 0 {
+		if len(s.live) < enoughToTell {
 			continue
 		}
+		suspects := s.screen(f, frame.scale)
 		var isolated []slip
 		for _, wild := range s.wild(suspects) {
 			switch {
 			case s.contradicted(wild):
 				s.remove(&j.slips, wild.row, wild.miss)
-			case j.Order < 0 || s.wanted(wild):
+			case wild.certain && (j.Order < 0 || s.wanted(wild)):
 				isolated = append(isolated, wild)
 			}
 		}
-		if s.addPeaks(isolated); j.Order >= 0 {
-			s.findChanges(suspects)
+		if s.addPeaks(isolated); j.Order >= 0 && len(s.live) >= enoughToTell {
+			jumps := s.jumps(suspects, frame.doubt == 0)
+			s.findChanges(jumps)
+			last, trained := s.live[len(s.live)-1], j.ensemble.Shape.Outputs[output]
+			if len(jumps) > 0 || abs(s.odd[last]) > standsOut/2 || *s.y(last) < trained.Low || *s.y(last) > trained.High {
+				j.trailing = append(j.trailing, output)
+			}
 		}
 	}
 	return findings() > before
 }
 
-// suspects returns the few readings that are worth a closer look: those whose leave-one-out residuals
-// stand out. Where the model has none to give, each reading is set against the two beside it.
-func (s *series) suspects(residuals []float32, scale float32) (suspects []int32) {
-	const enoughToTell, standsOut, few, large = 3, 6, 8, 0.75 // 6 median residuals are 4 deviations
-	n := len(s.live)
-	if n < enoughToTell {
-		return nil
-	}
-	if residuals == nil {
-		residuals, scale = make([]float32, s.rows.Rows), 1
-		for i, row := range s.live {
-			residuals[row] = *s.y(row) - (*s.y(s.live[max(i-1, 1-i)])+*s.y(s.live[min(i+1, 2*n-3-i)]))/2
-		}
-	}
-	sizes := gather(residuals, s.live)
-	for i, r := range sizes {
-		sizes[i] = abs(r)
-	}
-	slices.Sort(sizes)
-	most := min((n+2)/3, max(witnesses/len(s.ensemble.Shape.Outputs), 4))
-	bar := max(standsOut*sizes[n/2], sizes[n-most], 0.01/scale)
-	if n <= few { // one wild reading spoils most of their residuals
-		bar = min(bar, max(sizes[n-1], large/scale))
-	}
-	for _, row := range s.live {
-		if abs(residuals[row]) >= bar && !s.usual(row) && len(suspects) < most {
-			suspects = append(suspects, row)
-		}
-	}
-	return suspects
-}
-
-// wild returns those of the suspects that their nearest unsuspected readings cannot account for.
+// wild returns those of the suspects that their nearest readings cannot account for. Other suspects have
+// no say, but for close ones that seem only to have been pulled the other way by this one.
 func (s *series) wild(suspects []int32) (found []slip) {
-	trusted := slices.DeleteFunc(slices.Clone(s.live), func(row int32) bool { return slices.Contains(suspects, row) })
+	beside := 2 * int(s.ensemble.Shape.Varying())
 	for _, row := range suspects {
-		near := s.nearest(row, trusted)
-		if m := s.misses(near[:min(len(near), witnesses)], []int32{row})[0]; m.wild() {
-			found = append(found, slip{row: row, output: s.output, miss: m.size})
+		var witnesses []int32
+		for i, other := range s.nearest(row, s.live) {
+			pulled := i < beside && s.odd[other]*s.odd[row] < 0 && abs(s.odd[other]) < abs(s.odd[row])
+			if len(witnesses) < mostWitnesses*min(beside/2, 2) && (pulled || !slices.Contains(suspects, other)) {
+				witnesses = append(witnesses, other)
+			}
+		}
+		if m := s.misses(witnesses, []int32{row})[0]; m.beyond(slipDeviations) {
+			found = append(found, slip{row: row, output: s.output, miss: m.size, certain: m.beyond(changeDeviations)})
 		}
 	}
 	return found
@@ -225,43 +219,6 @@ func (s *series) contradicted(wild slip) bool {
 // neighbourhood is the squared distance within which about 15% of pairs of points lie.
 func (s *series) neighbourhood() float32 {
 	return 2 * float32(distuv.ChiSquared{K: s.ensemble.Shape.Varying()}.Quantile(0.15))
-}
-
-// addPeaks takes wild readings that nothing contradicts for peaks, each of which fades out by the nearest
-// reading that opposes it. One that is alone may still be a slip.
-func (s *series) addPeaks(isolated []slip) {
-	type peak struct {
-		at            task.Points
-		height, reach float32
-	}
-	byChance := map[float32][]peak{}
-	for _, wild := range isolated {
-		p, near := peak{at: s.point(wild.row), height: wild.miss, reach: 4 * s.neighbourhood()}, s.nearest(wild.row, s.live)
-		opposing := slices.IndexFunc(near, func(other int32) bool { return s.opposes(other, wild) })
-		if opposing >= 0 {
-			p.reach = max(min(p.reach, p.at.Distance(s.point(near[opposing]))), 1e-6)
-		}
-		chance := float32(0.5)
-		if opposing != 0 || s.wanted(wild) {
-			chance = 1
-		}
-		byChance[chance] = append(byChance[chance], p)
-	}
-	for _, wild := range isolated {
-		*s.y(wild.row) -= wild.miss
-	}
-	for _, chance := range slices.Sorted(maps.Keys(byChance)) {
-		s.departures = append(s.departures, departure{output: s.output, chance: chance, size: func(row task.Points) (mean, sd float32) {
-			closest := float32(0)
-			for _, p := range byChance[chance] {
-				if k := 1 - row.Distance(p.at)/p.reach; k > closest {
-					// The top may lie beside the reading, so the doubt is greatest on the flanks.
-					closest, mean, sd = k, p.height*k*k, abs(p.height)*k*float32(math.Sqrt(float64(1-k)))
-				}
-			}
-			return mean, sd
-		}})
-	}
 }
 
 // widenTails expects more spikes of an output that has had several.

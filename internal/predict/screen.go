@@ -1,0 +1,99 @@
+package predict
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Asking the model about a reading takes a run of a network. So cheap statistics first pick the few that
+// are worth it.
+
+// enoughToTell is the fewest readings of which one can be odd.
+const enoughToTell = 3
+
+// standsOut is in medians of the sizes. Six of those are four deviations.
+const standsOut = 6
+
+// medianSize returns the median of the values' sizes, or the floor if that is more.
+func medianSize(values []float32, floor float32) float32 {
+	sizes := make([]float32, len(values))
+	for i, v := range values {
+		sizes[i] = abs(v)
+	}
+	slices.Sort(sizes)
+	return max(sizes[len(sizes)/2], floor)
+}
+
+// leastNoise, in the model's units, keeps readings that are all alike from making any other stand out.
+const leastNoise = 0.002
+
+// screen returns the readings whose leave-one-out residuals stand out, as they are or over their deviations.
+// Where the model has none to give, each reading is set against the two beside it.
+func (s *series) screen(f *framed, scale float32) (suspects []int32) {
+	const few, large = 8, 0.75
+	n := len(s.live)
+	raw, scaled := f.Residuals(s.output)
+	if raw == nil {
+		raw, scale = make([]float32, s.rows.Rows), 1
+		for i, row := range s.live {
+			raw[row] = *s.y(row) - (*s.y(s.live[max(i-1, 1-i)])+*s.y(s.live[min(i+1, 2*n-3-i)]))/2
+		}
+		scaled = raw
+	}
+	usualRaw, usualScaled := medianSize(gather(raw, s.live), leastNoise/scale), medianSize(gather(scaled, s.live), 0.1)
+	if n <= few { // one wild reading spoils most of their residuals
+		usualRaw = min(usualRaw, large/standsOut/scale)
+	}
+	s.odd = make([]float32, s.rows.Rows)
+	for _, row := range s.live {
+		if s.odd[row] = raw[row] / usualRaw; abs(scaled[row]/usualScaled) > abs(s.odd[row]) {
+			s.odd[row] = scaled[row] / usualScaled
+		}
+		if abs(s.odd[row]) > standsOut && !s.usual(row) {
+			suspects = append(suspects, row)
+		}
+	}
+	return s.oddest(suspects, func(row int32) float32 { return abs(s.odd[row]) }, (n+2)/3)
+}
+
+// oddest returns, in order, at most so many of the rows, and no more than there is time for.
+func (s *series) oddest(rows []int32, size func(row int32) float32, most int) []int32 {
+	slices.SortStableFunc(rows, func(a, b int32) int { return cmp.Compare(size(b), size(a)) })
+	rows = rows[:min(len(rows), most, max(64/len(s.ensemble.Shape.Outputs), 4))]
+	slices.Sort(rows)
+	return rows
+}
+
+// steps returns, for each row but the first, by how much the step to its reading differs from the median
+// step, and the median size of that.
+func (s *series) steps() (steps []float32, usual float32) {
+	steps = make([]float32, s.rows.Rows)
+	for i, row := range s.live[1:] {
+		steps[row] = *s.y(row) - *s.y(s.live[i])
+	}
+	sorted := gather(steps, s.live[1:])
+	slices.Sort(sorted)
+	median := sorted[len(sorted)/2]
+	for i, row := range s.live[1:] {
+		steps[row], sorted[i] = steps[row]-median, sorted[i]-median
+	}
+	return steps, medianSize(sorted, leastNoise)
+}
+
+// jumps returns the rows at which the level may have changed: the larger step beside each suspect, and any
+// step that stands out and that the model has not taken in its stride.
+func (s *series) jumps(suspects []int32, inRange bool) (rows []int32) {
+	steps, usual := s.steps()
+	for i, row := range s.live[1:] {
+		before, next := s.live[i], float32(0)
+		if i+2 < len(s.live) {
+			next = steps[s.live[i+2]]
+		}
+		size := abs(steps[row])
+		if slices.Contains(suspects, before) && size > abs(steps[before]) || slices.Contains(suspects, row) && size >= abs(next) ||
+			size > standsOut*usual && (!inRange || abs(s.odd[row]-s.odd[before]) > standsOut/2) {
+			rows = append(rows, row)
+		}
+	}
+	return s.oddest(rows, func(row int32) float32 { return abs(steps[row]) }, len(rows))
+}
