@@ -93,3 +93,14 @@ func TestCompareCallsModelsByTheirOwnNames(t *testing.T) {
 	_, err := heed.Compare(t.Context(), data, cfg, heed.CompareOptions{Models: []string{"gp", "GP"}})
 	wantError(t, err, "gp is listed twice")
 }
+
+func TestVerdictSaysWhatItAssumes(t *testing.T) {
+	seen, at := csv(plantSeen), csv(plantHeader+"a,5,clay,2,6,4.5\na,7,clay,2,9,4.5\nb,5,clay,2,900,4.5\n")
+	e := must(plantModel().EvaluateAt(t.Context(), seen, at, heed.EvaluateOptions{}))
+	if want := "Forecasting height: from 3 readings and 2 to 4 (3 on average) ahead in day, the error (RMSE) is"; !strings.HasPrefix(e.Verdict[0], want) {
+		t.Errorf("the verdict is %q", e.Verdict)
+	}
+	if o := e.Outputs[0]; o.Forecasting.Rows != 2 || o.Forecasting.RMSE.Value > 5 || !strings.HasPrefix(e.Verdict[1], "Predicting height from no readings") {
+		t.Errorf("forecasts score %+v, and the verdict is %q", o.Forecasting.RMSE, e.Verdict)
+	}
+}

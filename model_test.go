@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"flag"
 	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -72,6 +72,15 @@ func TestResume(t *testing.T) {
 	changed.Seed++
 	_, err = heed.TrainFloats(t.Context(), tasks, changed)
 	wantError(t, err, "other settings")
+	forgotten, kept := cfg, must(os.ReadFile(cfg.Checkpoint))
+	forgotten.Resume = false
+	_, err = heed.TrainFloats(t.Context(), tasks, forgotten)
+	if wantError(t, err, "unfinished run", "Resume"); !bytes.Equal(must(os.ReadFile(cfg.Checkpoint)), kept) {
+		t.Error("a run that did not resume changed the checkpoint")
+	}
+	if mode := must(os.Stat(cfg.Checkpoint)).Mode(); mode.Perm() != 0o600 && runtime.GOOS != "windows" {
+		t.Errorf("the checkpoint has the mode %v", mode)
+	}
 	_, err = heed.Load(cfg.Checkpoint)
 	wantError(t, err, "Resume")
 
@@ -140,29 +149,21 @@ func TestLoadConfig(t *testing.T) {
 	}
 }
 
-var update = flag.Bool("update", false, "write the model file in testdata, and its predictions, afresh")
-
 // Every later version must open this file and give the same predictions.
 func TestFormat1(t *testing.T) {
 	const model, predictions = "testdata/format1.heed", "testdata/format1.csv"
-	if *update {
-		cfg := plantConfig()
-		cfg.Ensemble, cfg.Steps, cfg.Network = 2, 200, func(n *heed.Network) { n.Width = 16 }
-		if err := must(heed.Train(t.Context(), plants(), cfg)).Save(model); err != nil {
-			t.Fatal(err)
-		}
-	}
 	m, err := heed.Load(model)
 	if err != nil {
 		t.Fatal(err)
 	}
 	got, _ := predictTable(t, m, csv(plantSeen), csv(plantAt+"b,3,sand,4\n"), heed.PredictOptions{})
-	if *update {
-		if err := got.Write(predictions); err != nil {
-			t.Fatal(err)
-		}
-	}
 	same(t, got, must(table.Read(predictions)), got.Names()[4:]...)
+
+	resaved := must(heed.LoadFrom(bytes.NewReader(encoded(m))))
+	again, _ := predictTable(t, resaved, csv(plantSeen), csv(plantAt+"b,3,sand,4\n"), heed.PredictOptions{})
+	if same(t, again, got, got.Names()[4:]...); m.Describe().FormatVersion != 1 || resaved.Describe().FormatVersion != 2 {
+		t.Errorf("the formats are %d and %d", m.Describe().FormatVersion, resaved.Describe().FormatVersion)
+	}
 }
 
 func TestAnotherModuleCanTrain(t *testing.T) {

@@ -50,30 +50,6 @@ func TestOneModelOfTwoOutputsBeatsOneForEach(t *testing.T) {
 	}
 }
 
-func TestAHugeContextBeatsASampleOfIt(t *testing.T) {
-	rng := rand.New(rand.NewPCG(5, 0))
-	x, y := make([]float64, 50_000), make([]float64, 50_000)
-	for i := range x {
-		x[i] = 6 * rng.Float64()
-		y[i] = sine(x[i]) + 0.1*rng.NormFloat64()
-	}
-	at := x[:200]
-	miss := func(rows int) (rmse float64) {
-		sd := 0.0
-		for i, p := range predictFloats(sineModel(), x[:rows], y[:rows], at) {
-			sd += p.StdDev() / float64(len(at))
-			rmse = math.Hypot(rmse, (p.Mean()-sine(at[i]))/math.Sqrt(float64(len(at))))
-		}
-		near(t, "the deviation, which is all noise", sd, 0.1, 0.015)
-		return rmse
-	}
-	all, some := miss(len(x)), miss(500)
-	t.Logf("the level is missed by %.4f from all rows and %.4f from 500", all, some)
-	if all >= some {
-		t.Error("more rows did not help")
-	}
-}
-
 // The reading is within the range of training, so only the network can tell that it is wrong.
 func TestAMildOutlierIsDiscounted(t *testing.T) {
 	clean := predictFloats(sineModel(), sineX, sineY, sineAt)

@@ -91,8 +91,8 @@ func (s *Settings) threadsThatFit(shape *task.Shape, typical episodeSizes) (int,
 			return 0, err
 		}
 		state, step := train.Bytes(n.Model, n.Layout, shape, typical.mostContext, typical.mostTargets)
-		// The best weights and a checkpoint double the state. A thread has a gradient too.
-		networks, perThread = networks+2*state*int64(s.Ensemble), max(perThread, step+state/5)
+		// The best weights and a checkpoint double the state. A thread has a gradient too, and garbage as it grows.
+		networks, perThread = networks+2*state*int64(s.Ensemble), max(perThread, 3*step/2+state/5)
 	}
 	if s.Backend != nil { // the steps are another device's
 		perThread = 1
