@@ -65,6 +65,12 @@ func sum(values []float32) (total float32) {
 	return total
 }
 
+// Usual reports whether training often had readings like this one, which is then never an outlier.
+func (e *Ensemble) Usual(output int, z float32) bool {
+	o, within := &e.Shape.Outputs[output], func(r [2]float32) bool { return r[0] <= z && z <= r[1] }
+	return slices.ContainsFunc(o.Usual, within) || len(e.Calibration) > 0 && e.Calibration[output].Jumpy && within([2]float32{o.Low, o.High})
+}
+
 // Bytes is about how much memory a posterior of so many rows holds.
 func (e *Ensemble) Bytes(rows int) (total int) {
 	for _, m := range e.Members {

@@ -56,7 +56,7 @@ func (p *Posterior) Absorb(all task.Points, spared []int32, threads int) (outlie
 		}
 	}
 	r := &refinement{}
-	r.level, outliers = sparse.Absorb(all, func(output int, z float32) bool { return p.ensemble.Shape.Outputs[output].IsUsual(z) }, threads)
+	r.level, outliers = sparse.Absorb(all, p.ensemble.Usual, threads)
 
 	// Trust is the slope of the misses on the moves, both in deviations. Its prior mean is the share of new rows.
 	const priorWeight, furthest = 6, 4

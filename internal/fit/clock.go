@@ -29,7 +29,7 @@ type pace struct {
 func newClock(start time.Time, s *Settings) clock {
 	return clock{
 		pace: pace{Planned: s.Steps}, start: start, limit: s.Time, mostSteps: s.Steps,
-		concluding: 1 + 3*max(s.Network.Draws/judgingDraws, 1), lastSaved: start,
+		concluding: 1 + 4*max(s.Network.Draws/judgingDraws, 1), lastSaved: start,
 	}
 }
 

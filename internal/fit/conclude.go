@@ -53,21 +53,29 @@ func logDensity(o *score.Outcome) float64 {
 	return max(o.Dist.Mixture.LogProb(o.Latent()), floor)
 }
 
-// heldOutLoss is mostly the log of the CRPS, since calibration will mend the overconfidence that the
-// likelihood punishes. Some likelihood stays in it, as only that sees gains where errors are small.
-func (r *run) heldOutLoss(outcomes []score.Outcome) float64 {
-	const likelihoodShare, block = 0.2, 512
-	errs := make([]float64, len(outcomes))
+// totalCRPS returns the sum for each output.
+func (r *run) totalCRPS(outcomes []score.Outcome) []float64 {
+	const block = 512
+	errs, totals := make([]float64, len(outcomes)), make([]float64, len(r.data.Shape().Outputs))
 	parallel.For((len(outcomes)+block-1)/block, r.settings.Threads, func(b int) {
 		for i := b * block; i < min((b+1)*block, len(outcomes)); i++ {
 			errs[i] = score.CRPS(outcomes[i].Dist, outcomes[i].Y)
 		}
 	})
-	loss, totals := 0.0, make([]float64, len(r.data.Shape().Outputs))
 	for i := range outcomes {
 		totals[outcomes[i].Output] += errs[i]
+	}
+	return totals
+}
+
+// heldOutLoss is mostly the log of the CRPS, since calibration will mend the overconfidence that the
+// likelihood punishes. Some likelihood stays in it, as only that sees gains where errors are small.
+func (r *run) heldOutLoss(outcomes []score.Outcome) (loss float64) {
+	const likelihoodShare = 0.2
+	for i := range outcomes {
 		loss -= likelihoodShare * logDensity(&outcomes[i]) / float64(len(outcomes))
 	}
+	totals := r.totalCRPS(outcomes)
 	for _, total := range totals {
 		loss += math.Log(total+math.SmallestNonzeroFloat64) / float64(len(totals))
 	}
@@ -98,15 +106,38 @@ func (r *run) conclude() (*Result, error) {
 	if r.settings.Plain {
 		return result, nil
 	}
-	outcomes, err := r.outcomes(result.byFold, false)
-	for output := range r.data.Shape().Outputs {
-		own := slices.DeleteFunc(slices.Clone(outcomes), func(o score.Outcome) bool { return o.Output != output })
-		result.Ensemble.Calibration = append(result.Ensemble.Calibration, score.Calibrate(own))
-	}
-	for _, e := range result.byFold {
-		e.Calibration = result.Ensemble.Calibration
-	}
+	result.Ensemble.Calibration, err = r.calibrate(result.byFold)
 	return result, err
+}
+
+// calibrate decides, for each output, whether wild readings are to be doubted, and then fits its intervals.
+// It gives the folds' ensembles the result too.
+func (r *run) calibrate(byFold []*ensemble.Ensemble) ([]score.Calibration, error) {
+	const clearly = 0.99 // Doubt is the safer way, so it stays unless it costs a hundredth of the CRPS.
+	calibration := make([]score.Calibration, len(r.data.Shape().Outputs))
+	for _, e := range byFold {
+		e.Calibration = calibration
+	}
+	var outcomes [2][]score.Outcome
+	for i, jumpy := range []bool{false, true} {
+		for output := range calibration {
+			calibration[output] = score.Calibration{Jumpy: jumpy, MaxContext: MaxContext}
+		}
+		var err error
+		if outcomes[i], err = r.outcomes(byFold, false); err != nil {
+			return nil, err
+		}
+	}
+	doubted, believed := r.totalCRPS(outcomes[0]), r.totalCRPS(outcomes[1])
+	for output := range calibration {
+		own, jumpy := outcomes[0], believed[output] < clearly*doubted[output]
+		if jumpy {
+			own = outcomes[1]
+		}
+		calibration[output] = score.Calibrate(slices.DeleteFunc(slices.Clone(own), func(o score.Outcome) bool { return o.Output != output }))
+		calibration[output].Jumpy = jumpy
+	}
+	return calibration, nil
 }
 
 // stack returns the kinds' shares, which make the held-out readings likeliest.

@@ -86,7 +86,7 @@ func (s *series) y(row int32) *float32 {
 	return &s.rows.Y[int(row)*len(s.ensemble.Shape.Outputs)+s.output]
 }
 
-func (s *series) usual(row int32) bool { return s.ensemble.Shape.Outputs[s.output].IsUsual(*s.y(row)) }
+func (s *series) usual(row int32) bool { return s.ensemble.Usual(s.output, *s.y(row)) }
 
 // remove takes a reading out of what the members are shown, and adds it to a list.
 func (s *series) remove(list *[]slip, row int32, size float32) {
@@ -134,8 +134,7 @@ func (j *judge) review(f *framed) bool {
 		if s.addPeaks(isolated); j.Order >= 0 && len(s.live) >= enoughToTell {
 			jumps := s.jumps(suspects, frame.doubt == 0)
 			s.findChanges(jumps)
-			last, trained := s.live[len(s.live)-1], j.ensemble.Shape.Outputs[output]
-			if len(jumps) > 0 || abs(s.odd[last]) > standsOut/2 || *s.y(last) < trained.Low || *s.y(last) > trained.High {
+			if len(jumps) > 0 || s.lastStandsOut() {
 				j.trailing = append(j.trailing, output)
 			}
 		}

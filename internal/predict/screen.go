@@ -14,14 +14,23 @@ const enoughToTell = 3
 // standsOut is in medians of the sizes. Six of those are four deviations.
 const standsOut = 6
 
-// medianSize returns the median of the values' sizes, or the floor if that is more.
+// medianSize returns the median of the values' sizes, or the floor if that is more. It overwrites them.
 func medianSize(values []float32, floor float32) float32 {
-	sizes := make([]float32, len(values))
 	for i, v := range values {
-		sizes[i] = abs(v)
+		values[i] = abs(v)
 	}
-	slices.Sort(sizes)
-	return max(sizes[len(sizes)/2], floor)
+	slices.Sort(values)
+	return max(values[len(values)/2], floor)
+}
+
+// centre returns the values' median, and their median distance from it. It overwrites them.
+func centre(values []float32) (median, spread float32) {
+	slices.Sort(values)
+	median = values[len(values)/2]
+	for i := range values {
+		values[i] -= median
+	}
+	return median, medianSize(values, leastNoise)
 }
 
 // leastNoise, in the model's units, keeps readings that are all alike from making any other stand out.
@@ -71,13 +80,11 @@ func (s *series) steps() (steps []float32, usual float32) {
 	for i, row := range s.live[1:] {
 		steps[row] = *s.y(row) - *s.y(s.live[i])
 	}
-	sorted := gather(steps, s.live[1:])
-	slices.Sort(sorted)
-	median := sorted[len(sorted)/2]
-	for i, row := range s.live[1:] {
-		steps[row], sorted[i] = steps[row]-median, sorted[i]-median
+	median, usual := centre(gather(steps, s.live[1:]))
+	for _, row := range s.live[1:] {
+		steps[row] -= median
 	}
-	return steps, medianSize(sorted, leastNoise)
+	return steps, usual
 }
 
 // jumps returns the rows at which the level may have changed: the larger step beside each suspect, and any
@@ -96,4 +103,16 @@ func (s *series) jumps(suspects []int32, inRange bool) (rows []int32) {
 		}
 	}
 	return s.oddest(rows, func(row int32) float32 { return abs(steps[row]) }, len(rows))
+}
+
+// lastStandsOut reports whether the last reading is far from its prediction, from the other readings, or
+// outside the range of training.
+func (s *series) lastStandsOut() bool {
+	last, trained, ys := s.live[len(s.live)-1], s.ensemble.Shape.Outputs[s.output], make([]float32, len(s.live))
+	for i, row := range s.live {
+		ys[i] = *s.y(row)
+	}
+	median, spread := centre(ys)
+	y := *s.y(last)
+	return abs(s.odd[last]) > standsOut/2 || abs(y-median) > standsOut*spread || y < trained.Low || y > trained.High
 }

@@ -50,7 +50,7 @@ func (s *Schema) mergeMisspelt(column int, d *Data, declared bool) {
 	for _, l := range found {
 		// In codes as short as Aa and aa, the case is likely to be the point.
 		slip := !declared && 3*len(rows[l.rare]) <= len(rows[l.usual]) && utf8.RuneCountInString(x.Labels[l.rare]) > 2
-		contested[l.usual] = contested[l.usual] || !slip || d.Values.differ(rows[l.rare], rows[l.usual], column)
+		contested[l.usual] = contested[l.usual] || !slip || s.differ(d.Values, rows[l.rare], rows[l.usual])
 	}
 	labels := slices.Clone(x.Labels)
 	for _, l := range found {
@@ -70,8 +70,8 @@ func (s *Schema) mergeMisspelt(column int, d *Data, declared bool) {
 }
 
 // differ reports whether some y tells two sets of rows apart: by its mean, its spread, or how it goes
-// with an x other than the given one.
-func (v *Values) differ(a, b []int32, column int) bool {
+// with a number or date.
+func (s *Schema) differ(v *Values, a, b []int32) bool {
 	clearly := distuv.StudentsT{Sigma: 1, Nu: float64(len(b) - 1)}.Quantile(0.9995) // standard errors
 	centred := func(values []float64) func(int32) float64 {
 		mean := stat.Mean(slices.DeleteFunc(gather(values, [][]int32{b}), missing), nil)
@@ -80,8 +80,10 @@ func (v *Values) differ(a, b []int32, column int) bool {
 	for _, values := range v.Y {
 		y := centred(values)
 		factors := []func(int32) float64{func(int32) float64 { return 1 }, y}
-		for _, x := range slices.Concat(v.X[:column], v.X[column+1:]) {
-			factors = append(factors, centred(x))
+		for i, x := range v.X {
+			if !s.X[i].IsLabel() {
+				factors = append(factors, centred(x))
+			}
 		}
 		for _, factor := range factors {
 			var means, counts [2]float64

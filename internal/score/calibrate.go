@@ -18,6 +18,9 @@ type Calibration struct {
 	Trend      float64 `json:"trend"`
 	MinContext int     `json:"min_context"`
 	MaxContext int     `json:"max_context"`
+	// Jumpy is set if held-out tasks showed that wild readings within the range of training are real, and
+	// are best left to the networks.
+	Jumpy bool `json:"jumpy,omitempty"`
 }
 
 // Bounds on the fit. Narrowing is the riskier way, so it is the more limited.

@@ -2,8 +2,6 @@
 // training draws, and the ragged batches that networks read.
 package task
 
-import "slices"
-
 // Shape describes the numbers of a model's points. It is stored with the model.
 type Shape struct {
 	Inputs  []Input  `json:"inputs"`
@@ -35,11 +33,6 @@ type Output struct {
 	High float32 `json:"high"`
 	// Usual lists ranges of values that training often had, and so are never outliers.
 	Usual [][2]float32 `json:"usual,omitempty"`
-}
-
-// IsUsual reports whether training often had a value.
-func (o *Output) IsUsual(z float32) bool {
-	return slices.ContainsFunc(o.Usual, func(r [2]float32) bool { return r[0] <= z && z <= r[1] })
 }
 
 // Varying counts the inputs that vary within tasks, as at least one.
