@@ -65,7 +65,7 @@ func (f *Figure) addRivals(evaluations []*heed.Evaluation, output int) {
 		if rule == nil {
 			continue
 		}
-		up, errors := axis{labels: []string{"rule of thumb"}}, []heed.Estimate{rule.RMSE}
+		up, errors := axis{labels: []string{"baseline"}}, []heed.Estimate{rule.RMSE}
 		for _, e := range slices.Backward(evaluations) {
 			if scores, _ := job.scores(e.Outputs[output]); scores != nil {
 				up.labels, errors = append(up.labels, e.Model), append(errors, scores.RMSE)
