@@ -24,7 +24,7 @@ import (
 // The sizes of the demo.
 const (
 	demoPastTasks = 120
-	demoNewTasks  = 200
+	demoNewTasks  = 800
 	demoSeenRows  = 12
 	demoSteps     = 400
 )
@@ -97,6 +97,7 @@ func (a *app) demo(ctx context.Context, dir string) error {
 		return err
 	}
 	printLines(a.stdout, e.Verdict)
+	printf(a.stdout, "\nThe first verdict covers tools with any number of readings, and this one those with %d. A line is poorest with few.\n", demoSeenRows)
 	page := evaluationPage(e, report.Query{Model: m, Seen: seen, At: later})
 	if err := folder.write("report.html", func(path string) error { return writePage(ctx, path, page) }); err != nil {
 		return err

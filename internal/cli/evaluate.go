@@ -57,7 +57,7 @@ func (a *app) evaluate(cmd *cobra.Command, modelPath string, q *query, split boo
 	if in.At, err = a.readColumns(q.at, in.Model.Columns(), 0); err != nil {
 		return err
 	}
-	limitMemory()
+	limitMemory(workBytes)
 	ctx := interruptible(cmd)
 	var e *heed.Evaluation
 	if split {

@@ -107,7 +107,7 @@ func (a *app) readInputs(modelPath string, q *query, out string) (in report.Quer
 	if in, err = a.readContext(modelPath, q, out); err != nil {
 		return in, err
 	}
-	defer limitMemory()
+	defer limitMemory(workBytes)
 	if q.grid != nil {
 		grid, err := in.Model.Grid(in.Seen, q.grid...)
 		if err == nil {
@@ -132,9 +132,11 @@ const (
 	lazyGCPercent  = 200 // trades memory for time while streaming, when little is live and much passes through
 )
 
+// workBytes is what answering may take. Less would save memory, but spend more time on collecting.
+const workBytes = 380 << 20
+
 // limitMemory keeps garbage from doubling the peak. Call it once the tables that are held whole are read.
-func limitMemory() {
-	const forWork = 380 << 20 // less would save memory, but spend more time on collecting
+func limitMemory(forWork int64) {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		var stats runtime.MemStats
 		runtime.GC()

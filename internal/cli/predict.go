@@ -68,7 +68,7 @@ func (a *app) predict(cmd *cobra.Command, modelPath string, q *query, options he
 		defer files.Close()
 		at = files
 	}
-	limitMemory()
+	limitMemory(workBytes)
 	debug.SetGCPercent(lazyGCPercent)
 	ctx := interruptible(cmd)
 	return table.WriteWith(out, func(w *table.Writer) error {

@@ -86,6 +86,7 @@ func (a *app) serve(cmd *cobra.Command, modelPath, listen string, options serve.
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	debug.SetGCPercent(lazyGCPercent)
+	limitMemory(workBytes + server.RequestBytes())
 	printf(a.stdout, "Serving %s at http://%s/\n", modelPath, l.Addr())
 	return server.Serve(ctx, l)
 }

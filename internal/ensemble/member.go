@@ -43,8 +43,6 @@ type CrossValidator interface {
 
 // A Sparse belief can learn the level from any number of further rows, with its context as inducing points.
 type Sparse interface {
-	// Unresolved returns the level's variance over the noise's, averaged over the rows, for the worst output.
-	Unresolved(at task.Points) float64
 	// Absorb reads all of a task's rows. It also returns those that lie too far out to count in full.
 	Absorb(all task.Points, usual func(output int, z float32) bool, threads int) (_ Level, outliers []int32)
 }

@@ -86,12 +86,16 @@ func (p *Posterior) Residuals(output int) (raw, scaled []float32) {
 	return raw, scaled
 }
 
-// Unresolved is the first member's [Sparse.Unresolved], or infinite if it cannot tell.
-func (p *Posterior) Unresolved(at task.Points) float64 {
-	if b, ok := p.beliefs[0].(Sparse); ok {
-		return b.Unresolved(at)
+// Variance returns the geometric mean, over some rows and all outputs, of the predictions' variances.
+func (p *Posterior) Variance(at task.Points) float64 {
+	var predictions Predictions
+	p.Predict(&predictions, at)
+	sum, count := 0.0, at.Rows*predictions.Outputs
+	for i := range count {
+		_, sd := predictions.At(i/predictions.Outputs, i%predictions.Outputs).Moments()
+		sum += 2 * math.Log(sd)
 	}
-	return math.Inf(1)
+	return math.Exp(sum / float64(count))
 }
 
 // Attention returns where the first member looks: for each row of at, a weight for each of the caller's

@@ -85,15 +85,3 @@ func (b *regressed) marginals(at task.Points, use func(from, output int, m margi
 		}
 	}
 }
-
-// Unresolved implements Sparse.
-func (b *regressed) Unresolved(at task.Points) (worst float64) {
-	ratios := make([]float64, len(b.Shape.Outputs))
-	b.marginals(at, func(_, output int, m marginal, _ *task.Set) {
-		for i, level := range m.level {
-			ratios[output] += float64(level/m.noise[i]) / float64(at.Rows)
-		}
-		worst = max(worst, ratios[output])
-	})
-	return worst
-}

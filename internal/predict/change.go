@@ -57,6 +57,11 @@ func (s *series) follow(row int32) bool {
 	c := change{output: s.output, last: s.time(s.live[cut-1]), first: s.time(row), level: *s.y(row), size: jump / alike}
 	switch {
 	case agreeing < len(later) && agreeing <= longestSlip:
+		// If the readings never came back, it is the model that has moved.
+		steps, usual := s.steps()
+		if stayed := (*s.y(later[agreeing]) - *s.y(s.live[cut-1])) / steps[row]; abs(steps[row]) > standsOut*usual && abs(stayed-1) < 0.1 {
+			return false
+		}
 		for i, row := range later[:agreeing] {
 			s.remove(&s.slips, row, misses[i].size)
 		}

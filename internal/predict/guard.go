@@ -105,20 +105,26 @@ func gather[T any](values []T, places []int32) []T {
 }
 
 // thin chooses the rows of a large context that members are shown: the latest, and others from all over.
-// It takes as many as fit in memory, or fewer if those leave little but noise.
-func thin(e *ensemble.Ensemble, all task.Points) []int32 {
-	// With the level's variance under this share of the noise's, more detail would gain under 5% in CRPS.
-	const resolved, fewest, probes = 0.1, 256, 64
+// It takes as many as fit in memory, or fewer if doubling them has stopped making the first member surer.
+func thin(e *ensemble.Ensemble, all task.Points) (picked []int32) {
+	// A doubling that takes under a twentieth off the variance leaves about 5% to gain in CRPS.
+	const gain, fewest, probes = 1.05, 128, 64
 	most := max(sort.Search(ensemble.MaxContext, func(rows int) bool { return e.Bytes(rows+1) > taskBytes }), 1)
+	at, before := pick(all, dist.Spread(all.Rows, probes)), math.Inf(1)
 	for size := min(fewest, most); ; size = min(2*size, most) {
 		latest := size / 4
-		picked := dist.Spread(all.Rows-latest, size-latest)
+		picked = dist.Spread(all.Rows-latest, size-latest)
 		for row := all.Rows - latest; row < all.Rows; row++ {
 			picked = append(picked, int32(row))
 		}
-		if size == most || sketch(e, pick(all, picked)).Unresolved(pick(all, dist.Spread(all.Rows, probes))) < resolved {
+		if size == most {
 			return picked
 		}
+		variance := sketch(e, pick(all, picked)).Variance(at)
+		if before < gain*variance {
+			return picked
+		}
+		before = variance
 	}
 }
 

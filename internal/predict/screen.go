@@ -2,6 +2,7 @@ package predict
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -42,7 +43,10 @@ func (s *series) screen(f *framed, scale float32) (suspects []int32) {
 	const few, large = 8, 0.75
 	n := len(s.live)
 	raw, scaled := f.Residuals(s.output)
+	// One wild reading among n can inflate the deviation until it lies only √n of them out.
+	least := min(0.7*float32(math.Sqrt(float64(n))), 3)
 	if raw == nil {
+		least = 0
 		raw, scale = make([]float32, s.rows.Rows), 1
 		for i, row := range s.live {
 			raw[row] = *s.y(row) - (*s.y(s.live[max(i-1, 1-i)])+*s.y(s.live[min(i+1, 2*n-3-i)]))/2
@@ -50,6 +54,11 @@ func (s *series) screen(f *framed, scale float32) (suspects []int32) {
 		scaled = raw
 	}
 	usualRaw, usualScaled := medianSize(gather(raw, s.live), leastNoise/scale), medianSize(gather(scaled, s.live), 0.1)
+	deviations := make([]float32, n)
+	for i, row := range s.live {
+		deviations[i] = raw[row] / cmp.Or(scaled[row], 1)
+	}
+	usualDeviation := medianSize(deviations, 0)
 	if n <= few { // one wild reading spoils most of their residuals
 		usualRaw = min(usualRaw, large/standsOut/scale)
 	}
@@ -58,7 +67,7 @@ func (s *series) screen(f *framed, scale float32) (suspects []int32) {
 		if s.odd[row] = raw[row] / usualRaw; abs(scaled[row]/usualScaled) > abs(s.odd[row]) {
 			s.odd[row] = scaled[row] / usualScaled
 		}
-		if abs(s.odd[row]) > standsOut && !s.usual(row) {
+		if abs(s.odd[row]) > standsOut && max(abs(scaled[row]), abs(raw[row])/usualDeviation) >= least && !s.usual(row) {
 			suspects = append(suspects, row)
 		}
 	}

@@ -57,3 +57,9 @@ func (g *gate) work(ctx context.Context, do func(context.Context) error) error {
 	defer cancel()
 	return do(ctx)
 }
+
+// RequestBytes is about the most memory that requests hold at once, apart from the model's own work.
+func (s *Server) RequestBytes() int64 {
+	const atWork = 128 << 20 // its rows as JSON and as a table, and its answer
+	return int64(cap(s.gate.held))*maxBodyBytes + int64(cap(s.gate.working))*atWork
+}
