@@ -54,11 +54,8 @@ func (c *Column) Infer() (Format, error) {
 
 // isBound knows a cell such as <0.1, which is no number, but shows that its column is of numbers.
 func isBound(cell string) bool {
-	if countLetters(cell) > 0 {
-		return false
-	}
-	rest := strings.TrimLeft(cell, "<>≤≥=~ ")
-	return rest != cell && isNumber(rest)
+	_, side := cutBound(cell)
+	return side != 0 || strings.HasPrefix(cell, "~") && isNumber(strings.TrimSpace(cell[1:]))
 }
 
 func (c *Column) likelyKind() Kind {

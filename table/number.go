@@ -166,6 +166,7 @@ func (m *marks) add(cell string, row int) {
 	if strings.IndexByte(cell, '.') < 0 && strings.IndexByte(cell, ',') < 0 {
 		return
 	}
+	cell, _ = cutBound(cell)
 	_, point := parseNumber(cell, '.')
 	_, comma := parseNumber(cell, ',')
 	switch {
