@@ -2,9 +2,8 @@ package heed
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"strconv"
+	"iter"
+	"maps"
 	"strings"
 	"time"
 
@@ -24,8 +23,22 @@ type Config struct {
 	Task []string `toml:"task"`
 	X    []string `toml:"x"`
 	Y    []string `toml:"y"`
-	// Categorical names x columns whose numbers are labels. Text columns are labels anyway.
+	// Categorical names x or y columns whose numbers are labels. Text columns are labels anyway.
 	Categorical []string `toml:"categorical"`
+	// Past names inputs that are measured along with y, and so are read only from the context.
+	Past []string `toml:"past"`
+	// Events names amounts that are given at a time, such as doses. If it is nil, they are the x that
+	// have amounts only on rows with no y; an empty list says that there are none.
+	Events []string `toml:"events"`
+
+	// These say, by y column, what is otherwise told from its values. Kind is "number", "steps" or "class".
+	// Levels orders its labels as grades, lowest first. Bounds declares its limits. Censored names a column
+	// that marks each reading: 0 exact, 1 at most y, -1 or 2 at least y.
+	Kind     map[string]string   `toml:"kind"`
+	Levels   map[string][]string `toml:"levels"`
+	Bounds   map[string]Bounds   `toml:"bounds"`
+	Censored map[string]string   `toml:"censored"`
+
 	// Forecast names the x in which contexts will precede their targets.
 	Forecast string `toml:"forecast"`
 	// Window cuts each long series into tasks of so many rows, to forecast.
@@ -39,7 +52,7 @@ type Config struct {
 	Network   func(*Network)   `toml:"-"`
 	Optimiser func(*Optimiser) `toml:"-"`
 	// Plain trains as the paper does: the tasks are not perturbed, the last weights are kept, no other
-	// model is mixed in, and intervals are not recalibrated.
+	// model is mixed in, intervals are not recalibrated, and numbers are not taken for steps unasked.
 	Plain bool `toml:"plain"`
 
 	// Steps is the exact number of optimiser steps of each network. Time is instead the wall time for
@@ -84,39 +97,6 @@ type Cluster interface {
 // Models lists the names of the models, the default first.
 func Models() []string { return model.Names() }
 
-// A Range is the whole numbers from Min to Max. The zero Range leaves the choice to the data.
-type Range struct{ Min, Max int }
-
-// String returns "A:B", or "" for the zero Range.
-func (r Range) String() string {
-	if r == (Range{}) {
-		return ""
-	}
-	return fmt.Sprintf("%d:%d", r.Min, r.Max)
-}
-
-// MarshalText returns the range as String does.
-func (r Range) MarshalText() ([]byte, error) { return []byte(r.String()), nil }
-
-// UnmarshalText reads "A:B", or "A" for A:A.
-func (r *Range) UnmarshalText(text []byte) error {
-	if len(text) == 0 {
-		*r = Range{}
-		return nil
-	}
-	first, second, two := strings.Cut(string(text), ":")
-	if !two {
-		second = first
-	}
-	low, lowErr := strconv.Atoi(first)
-	high, highErr := strconv.Atoi(second)
-	if lowErr != nil || highErr != nil || low < 0 || high < max(low, 1) {
-		return errors.New("give a size such as 10, or a rising range such as 3:46")
-	}
-	*r = Range{low, high}
-	return nil
-}
-
 // Check reports, as an [ErrUsage], what is wrong with the settings whatever the data.
 func (c *Config) Check() error {
 	_, err := c.settings()
@@ -127,11 +107,21 @@ func (c *Config) modelName() string {
 	return cmp.Or(strings.ToLower(strings.TrimSpace(c.Model)), Models()[0])
 }
 
+// Columns returns the names of all the columns that training reads.
+func (c *Config) Columns() []string { return c.roles().Columns() }
+
 func (c *Config) roles() schema.Roles {
-	return schema.Roles{
-		Task: c.Task, X: c.X, Y: c.Y, Categorical: c.Categorical, Forecast: c.Forecast, Window: c.Window,
-		OneAxis: model.TraitsOf(c.modelName()).OneAxis,
+	r := schema.Roles{
+		Task: c.Task, X: c.X, Y: c.Y, Categorical: c.Categorical, Past: c.Past, Events: c.Events, Forecast: c.Forecast, Window: c.Window,
+		Outputs: map[string]schema.Declared{}, Continuous: c.Plain, OneAxis: model.TraitsOf(c.modelName()).OneAxis,
 	}
+	for _, names := range []iter.Seq[string]{maps.Keys(c.Kind), maps.Keys(c.Levels), maps.Keys(c.Bounds), maps.Keys(c.Censored)} {
+		for name := range names {
+			bounds := c.Bounds[name]
+			r.Outputs[name] = schema.Declared{Kind: schema.Kind(c.Kind[name]), Levels: c.Levels[name], Low: bounds.Low, High: bounds.High, Flag: c.Censored[name]}
+		}
+	}
+	return r
 }
 
 func (c *Config) settings() (fit.Settings, error) {

@@ -26,6 +26,9 @@ type Columns struct {
 	Task []string `json:"task"`
 	X    []Column `json:"x"`
 	Y    []Column `json:"y"`
+	// Past and Events are the inputs that only a context holds.
+	Past   []Column `json:"past,omitempty"`
+	Events []Column `json:"events,omitempty"`
 	// Order names the x that orders a task's rows, if one does. Forecast says that contexts are taken
 	// to precede their targets in it, and Relative that it counts from each task's start.
 	Order    string `json:"order,omitempty"`
@@ -51,6 +54,22 @@ type Column struct {
 	// Seasons lists the cycles of a date that the model sees: "day", "week" or "year".
 	Seasons []string `json:"seasons,omitempty"`
 	Labels  []string `json:"labels,omitempty"`
+
+	// The rest is for a y. Reading is its kind: "number", "steps" (of Step), "class" or "grades".
+	Reading string  `json:"reading,omitempty"`
+	Step    float64 `json:"step,omitempty"`
+	// Low and High are the limits of a number or steps, if it has any.
+	Low  *Limit `json:"low,omitempty"`
+	High *Limit `json:"high,omitempty"`
+	// Censored counts such readings in training, and Flag names any column that marks them.
+	Censored int    `json:"censored,omitempty"`
+	Flag     string `json:"flag,omitempty"`
+}
+
+// A Limit is a value that a y does not pass. Unless it was declared, it gives way to a context that does.
+type Limit struct {
+	Value    float64 `json:"value"`
+	Declared bool    `json:"declared,omitempty"`
 }
 
 // A Member is one network of a model.
@@ -79,7 +98,7 @@ func (m *Model) Describe() Description {
 
 func describeColumns(s *schema.Schema) Columns {
 	transform := func(w dist.Warp) string {
-		if w.Kind == dist.Identity {
+		if w.Kind == dist.Identity || w.Kind == dist.Piecewise {
 			return ""
 		}
 		return w.Kind.String()
@@ -88,14 +107,37 @@ func describeColumns(s *schema.Schema) Columns {
 	if s.Order >= 0 {
 		c.Order = s.X[s.Order].Name
 	}
-	for _, x := range s.X {
-		c.X = append(c.X, Column{
+	input := func(x *schema.X) Column {
+		return Column{
 			Name: x.Name, Format: x.Format, Varies: x.Varies, Missing: x.Missing, Min: x.Min, Max: x.Max,
 			Transform: transform(x.Warp), Seasons: x.SeasonNames(), Labels: slices.Clone(x.Labels),
-		})
+		}
+	}
+	for i := range s.X {
+		c.X = append(c.X, input(&s.X[i]))
+	}
+	for i := range s.Past {
+		c.Past = append(c.Past, input(&s.Past[i].X))
+	}
+	for _, e := range s.Events {
+		c.Events = append(c.Events, Column{Name: e.Name, Format: e.Format, Varies: true, Min: e.Min, Max: e.Max})
 	}
 	for _, y := range s.Y {
-		c.Y = append(c.Y, Column{Name: y.Name, Format: y.Format, Varies: y.Min < y.Max, Missing: y.Missing, Min: y.Min, Max: y.Max, Transform: transform(y.Warp)})
+		own := Column{
+			Name: y.Name, Format: y.Format, Varies: y.Min < y.Max, Missing: y.Missing, Min: y.Min, Max: y.Max, Transform: transform(y.Warp),
+			Labels: slices.Clone(y.Labels), Reading: string(y.Kind), Censored: y.Censored, Flag: y.Flag,
+		}
+		if !y.IsLabel() {
+			own.Step, own.Low, own.High = y.Step, limitOf(y.Low), limitOf(y.High)
+		}
+		c.Y = append(c.Y, own)
 	}
 	return c
+}
+
+func limitOf(l *schema.Limit) *Limit {
+	if l == nil {
+		return nil
+	}
+	return new(Limit(*l))
 }

@@ -95,16 +95,13 @@ func Compare(ctx context.Context, data *table.Table, cfg Config, options Compare
 	if err != nil {
 		return nil, err
 	}
-	if s.Forecast { // so that no fold decides otherwise
-		cfg.Forecast = s.X[s.Order].Name
-	}
 	splits := evaluate.Splits{ContextSize: task.Range(cfg.ContextSize), TargetSize: task.Range(cfg.TargetSize), Seed: cfg.Seed}
 	v := evaluate.CrossValidation{Models: names, Folds: folds, Threads: cfg.Threads, Splits: splits}
 	v.Train = func(name string, run int, kept, held *table.Table) (*predict.Model, error) {
 		if cfg.Model = name; options.Progress != nil {
 			cfg.Progress = func(p Progress) { options.Progress(name, run, len(names)*folds, p) }
 		}
-		m, err := Train(ctx, kept, cfg)
+		m, err := train(ctx, kept, cfg, cfg.roles().Pinned(s))
 		if err != nil {
 			return nil, err
 		}

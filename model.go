@@ -96,5 +96,8 @@ func (m *Model) X() []string { return m.file.Schema.Names(schema.Known) }
 // Y returns the names of the y columns.
 func (m *Model) Y() []string { return m.file.Schema.Names(schema.Output) }
 
-// Columns returns the names of all columns that the model reads: task, x and y.
-func (m *Model) Columns() []string { return slices.Concat(m.Task(), m.X(), m.Y()) }
+// Columns returns the names of all columns that the model reads: task, x, y, and any that only
+// a context needs, which are past inputs, events and marks of censoring.
+func (m *Model) Columns() []string {
+	return m.file.Schema.Names(schema.TaskID, schema.Known, schema.Output, schema.Measured, schema.Given, schema.Flag)
+}

@@ -9,7 +9,7 @@ import (
 
 // A Prediction is the distribution of one row's y, reading noise included, in the user's units. Its
 // methods have the names and meanings of gonum's distuv. With several y columns they are about the
-// first, and [Prediction.Output] gives the others.
+// first, and [Prediction.Output] gives the others. The value of a label is its place in [Column.Labels].
 type Prediction struct {
 	all         *predict.Answers
 	row, output int
@@ -64,8 +64,12 @@ func (p Prediction) CDF(y float64) float64 { return p.dist().CDF(y) }
 // Survival returns the probability of a value above y.
 func (p Prediction) Survival(y float64) float64 { return p.dist().Survival(y) }
 
-// LogProb returns the log density at y.
+// Chances returns the probability of each label, in the order of [Column.Labels], or of each step from the
+// least if there are at most 64. For any other y it is nil.
+func (p Prediction) Chances() []float64 { return p.dist().Chances() }
+
+// LogProb returns the log probability of y if that is a label, a step or a limit, and else the log density there.
 func (p Prediction) LogProb(y float64) float64 { return p.dist().LogProb(y) }
 
-// Prob returns the density at y.
+// Prob is the exponential of LogProb.
 func (p Prediction) Prob(y float64) float64 { return math.Exp(p.LogProb(y)) }

@@ -35,19 +35,26 @@ type Report struct {
 	Forecasting *Scores      `json:"forecasting,omitempty"`
 	ByContext   []Bucket     `json:"by_context"`
 	Curve       []CurvePoint `json:"calibration_curve"`
+	// Reliability takes the place of Curve for labels. It has a point for each tenth of the chances that any fell in.
+	Reliability []CurvePoint `json:"reliability,omitempty"`
 }
 
 // Scores are those of a group of rows, in the user's units.
 type Scores struct {
 	Tasks int `json:"tasks"`
 	Rows  int `json:"rows"`
-	// Impossible counts the readings that had no density at all, such as a zero where only positive
-	// values were expected. LogLik leaves them out; the other scores count them.
+	// Impossible counts the readings that had no density at all, such as one past a limit that
+	// training never passed. LogLik leaves them out; the other scores count them.
 	Impossible int        `json:"impossible,omitempty"`
 	LogLik     Estimate   `json:"loglik"`
 	CRPS       Estimate   `json:"crps"`
 	RMSE       Estimate   `json:"rmse"`
 	Intervals  []Interval `json:"intervals"` // at 50%, 80%, 90% and 95%
+	// Labels have no intervals. They have LogLoss, and Brier or, for over two grades, the ranked probability
+	// score RPS. CRPS repeats that score, and RMSE is its root.
+	LogLoss *Estimate `json:"log_loss,omitempty"`
+	Brier   *Estimate `json:"brier,omitempty"`
+	RPS     *Estimate `json:"rps,omitempty"`
 }
 
 // Interval returns the interval of the level 0.5, 0.8, 0.9 or 0.95, and the zero Interval for any other.
@@ -83,10 +90,12 @@ func (b Bucket) Label() string {
 	return fmt.Sprintf("%d-%d", b.From, b.To)
 }
 
-// A CurvePoint sets the level of a central interval against the share of readings that fell in it.
+// A CurvePoint sets the level of a central interval against the share of readings that fell in it, or the
+// mean of so many Cases of a label's chance against how often it came.
 type CurvePoint struct {
 	Nominal  float64  `json:"nominal"`
 	Observed Estimate `json:"observed"`
+	Cases    int      `json:"cases,omitempty"`
 }
 
 // An Estimate is a score with its standard error over tasks, which is 0 for a single task.
@@ -109,7 +118,9 @@ const (
 type Rule struct {
 	Name string   `json:"name"`
 	RMSE Estimate `json:"rmse"`
-	// Model is how the model stands to the rule, by RMSE.
+	// Error is the RMSE again or, for labels, the Brier or ranked probability score.
+	Error Estimate `json:"error"`
+	// Model is how the model stands to the rule, by that.
 	Model Standing `json:"model"`
 }
 

@@ -46,12 +46,16 @@ type Training struct {
 // to calibrate and score the model; [Model.Describe] gives the scores. If ctx is cancelled, it saves
 // any checkpoint and returns an error that wraps the cause.
 func Train(ctx context.Context, data *table.Table, cfg Config) (*Model, error) {
+	return train(ctx, data, cfg, cfg.roles())
+}
+
+func train(ctx context.Context, data *table.Table, cfg Config, roles schema.Roles) (*Model, error) {
 	start := time.Now()
 	settings, err := cfg.settings()
 	if err != nil {
 		return nil, err
 	}
-	s, d, err := schema.Learn(data, cfg.roles())
+	s, d, err := schema.Learn(data, roles)
 	if err != nil {
 		return nil, err
 	}

@@ -30,6 +30,10 @@ const (
 	Surprise WarningKind = "surprise"
 	// Extrapolation: targets or context rows lie well outside the x of training.
 	Extrapolation WarningKind = "extrapolation"
+	// BeyondLimit: readings, or a question, lie past a limit of y that training never passed.
+	BeyondLimit WarningKind = "beyond_limit"
+	// FutureInput: a forecast takes an x that changes within tasks as known ahead.
+	FutureInput WarningKind = "future_input"
 	// RarelyReached: targets lie further along than four fifths of the training tasks got.
 	RarelyReached WarningKind = "rarely_reached"
 	// RenamedColumn: a column of the targets had the name of one of the answer's, and now ends in _given.

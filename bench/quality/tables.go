@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/heed-np/heed"
@@ -33,32 +34,64 @@ func (f folder) decode(name string, into any) {
 func (f folder) columns(cfg heed.Config) heed.Config {
 	var roles struct {
 		Task, Y, Forecast string
-		X                 []string
+		X, Categorical    []string
 	}
 	f.decode("columns.json", &roles)
 	cfg.Task, cfg.X, cfg.Y, cfg.Forecast = []string{roles.Task}, roles.X, []string{roles.Y}, roles.Forecast
+	cfg.Categorical = roles.Categorical
 	return cfg
 }
 
-// tables trains on each folder and sets the CRPS on its new tasks against the best rival's.
+// score returns a model's scores on the folder's new tasks. For yes or no and ratings that are written as
+// numbers, the CRPS is replaced by the exact sum over thresholds, by which the rivals were scored.
+func (f folder) score(m *heed.Model) heed.Scores {
+	seen, at := f.table("context.csv"), f.table("targets.csv")
+	s := must(m.EvaluateAt(context.Background(), seen, at, heed.EvaluateOptions{})).Outputs[0].All
+	var truth struct {
+		Y      string
+		Levels []string
+	}
+	if f.decode("columns.json", &truth); truth.Levels == nil || s.LogLoss != nil {
+		return s
+	}
+	numbers := func(t *table.Table, name string) []float64 {
+		return must(must(t.Column(name)).Floats(table.Format{Kind: table.Number}))
+	}
+	s.CRPS.Value = 0
+	for _, level := range truth.Levels[:len(truth.Levels)-1] {
+		limit := must(strconv.ParseFloat(level, 64))
+		out, _, err := m.Predict(context.Background(), seen, at, heed.PredictOptions{Above: map[string]float64{"": limit}})
+		check(err)
+		ys := numbers(at, truth.Y)
+		for row, chance := range numbers(out, truth.Y+"_p_above") {
+			if ys[row] > limit {
+				chance = 1 - chance
+			}
+			s.CRPS.Value += chance * chance / float64(len(ys))
+		}
+	}
+	return s
+}
+
+// tables trains on each folder and sets the error on its new tasks against the best rival's.
 func tables(flags *flag.FlagSet, cfg *heed.Config) func() {
 	return func() {
-		var logRatio, coverage float64
-		fmt.Println("| Table | CRPS | Best rival | Ratio | In 90% interval | Training |")
+		var logRatio float64
+		fmt.Println("| Table | Error | Best rival | Ratio | In 90% interval | Training |")
 		for _, path := range flags.Args() {
 			f, start := folder(path), time.Now()
 			m := must(heed.Train(context.Background(), f.table("train.csv"), f.columns(*cfg)))
-			took := time.Since(start)
-			s := must(m.EvaluateAt(context.Background(), f.table("context.csv"), f.table("targets.csv"), heed.EvaluateOptions{})).Outputs[0].All
+			took, s, covered := time.Since(start), f.score(m), ""
 			var rivals map[string]float64
 			f.decode("rivals.json", &rivals)
-			best, covered := slices.Min(slices.Collect(maps.Values(rivals))), s.Interval(0.9).Coverage.Value
-			fmt.Printf("| %s | %.4g ± %.2g | %.4g | %.3f | %.1f%% | %.0f s |\n",
-				filepath.Base(path), s.CRPS.Value, s.CRPS.StdErr, best, s.CRPS.Value/best, 100*covered, took.Seconds())
-			logRatio, coverage = logRatio+math.Log(s.CRPS.Value/best), coverage+covered
+			best := slices.Min(slices.Collect(maps.Values(rivals)))
+			if s.Intervals != nil {
+				covered = fmt.Sprintf("%.1f%%", 100*s.Interval(0.9).Coverage.Value)
+			}
+			fmt.Printf("| %s | %.4g ± %.2g | %.4g | %.3f | %s | %.0f s |\n", filepath.Base(path), s.CRPS.Value, s.CRPS.StdErr, best, s.CRPS.Value/best, covered, took.Seconds())
+			logRatio += math.Log(s.CRPS.Value / best)
 		}
-		n := float64(flags.NArg())
-		fmt.Printf("| mean | | | %.3f | %.1f%% | |\n", math.Exp(logRatio/n), 100*coverage/n)
+		fmt.Printf("| mean | | | %.3f | | |\n", math.Exp(logRatio/float64(flags.NArg())))
 	}
 }
 

@@ -1,10 +1,11 @@
 package cli
 
 import (
+	"encoding/csv"
 	"errors"
+	"fmt"
 	"reflect"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"time"
 
@@ -26,9 +27,19 @@ func (t *trainingFlags) add(cmd *cobra.Command) {
 	flags, c := cmd.Flags(), &t.given
 	flags.StringSliceVar(&c.Task, "task", nil, "the `COLS` that tell one task from another")
 	flags.StringSliceVar(&c.X, "x", nil, "the `COLS` to predict from: numbers, dates or labels")
-	flags.StringSliceVar(&c.Y, "y", nil, "the `COLS` to predict: numbers")
+	flags.StringSliceVar(&c.Y, "y", nil, "the `COLS` to predict: numbers, counts or labels")
 	flags.StringVar(&c.Forecast, "forecast", "", "the x, `COL`, in which the context will precede the targets")
 	flags.StringSliceVar(&c.Categorical, "categorical", nil, "treat the numbers in `COLS` as labels")
+	flags.StringSliceVar(&c.Past, "past", nil, "the `COLS` that are measured along with y, and so are read only from the context")
+	flags.StringSliceVar(&c.Events, "events", nil, "the `COLS` of amounts given at a time, such as doses; '' for none (default: told from the data)")
+	byColumn(flags, &c.Kind, "kind", "read a y as a number, steps or a class: `COL=KIND` (default: told from the data)", func(text string) (string, error) { return text, nil })
+	byColumn(flags, &c.Levels, "levels", "order a y's labels as grades: `COL=LOW,MID,HIGH`", readLevels)
+	byColumn(flags, &c.Bounds, "bounds", "declare a y's limits, of which one may be left out: `COL=LOW:HIGH`", func(text string) (b heed.Bounds, err error) {
+		err = b.UnmarshalText([]byte(text))
+		return b, err
+	})
+	byColumn(flags, &c.Censored, "censored", "name the column that marks a y's readings as exact (0), at most (1) or at least (-1 or 2): `COL=FLAG`",
+		func(text string) (string, error) { return text, nil })
 	flags.IntVar(&c.Window, "window", 0, "cut each long series into tasks of `N` rows, to forecast")
 	flags.IntVar(&c.Steps, "steps", 0, "take exactly `N` optimiser steps per network (default: chosen from the data)")
 	flags.Var((*durationFlag)(&c.Time), "time", "train the best model that fits in this `TIME`, such as 90s or 10m")
@@ -38,6 +49,30 @@ func (t *trainingFlags) add(cmd *cobra.Command) {
 	flags.TextVar(&c.TargetSize, "target-size", heed.Range{}, "train on `A[:B]` further rows per task")
 	flags.StringVar(&t.configPath, "config", "", "read settings from a TOML `FILE`; flags win")
 	flags.StringVar(&t.device, "device", "cpu", "train on the device `NAME`: cpu or cuda")
+}
+
+// byColumn adds a flag of the form COL=VALUE, which may be repeated for other columns.
+func byColumn[T any](flags *pflag.FlagSet, into *map[string]T, name, usage string, parse func(string) (T, error)) {
+	*into = map[string]T{}
+	flags.Func(name, usage, func(text string) (err error) {
+		column, value, _ := strings.Cut(text, "=")
+		if _, repeated := (*into)[column]; repeated {
+			return fmt.Errorf("%s is given twice", column)
+		} else if column == "" || value == "" {
+			return errors.New("name the column first, as in COL=...")
+		}
+		(*into)[column], err = parse(value)
+		return err
+	})
+}
+
+// readLevels reads labels as a line of CSV, so that one with a comma can be quoted.
+func readLevels(text string) ([]string, error) {
+	levels, err := csv.NewReader(strings.NewReader(text)).Read()
+	for i := range levels {
+		levels[i] = strings.TrimSpace(levels[i])
+	}
+	return levels, err
 }
 
 // config returns the settings of --config, overridden by the flags that were given.
@@ -82,11 +117,7 @@ func (a *app) readTraining(path string, cfg heed.Config) (*table.Table, error) {
 		return nil, err
 	}
 	debug.SetGCPercent(eagerGCPercent)
-	columns := slices.Concat(cfg.Task, cfg.X, cfg.Y, cfg.Categorical)
-	if cfg.Forecast != "" {
-		columns = append(columns, cfg.Forecast)
-	}
-	return a.readColumns([]string{path}, columns, 0)
+	return a.readColumns([]string{path}, cfg.Columns(), 0)
 }
 
 // durationFlag takes a duration, or a bare number of seconds.

@@ -93,7 +93,7 @@ func (s *suggester) improving(ctx context.Context, p *predict.Posterior, v *sche
 	}
 
 	// Where improvement is rare, too few draws would show it, so the bar is at most the row's upper quartile.
-	bar := float32(sign * p.Likelihoods[s.output].Threshold(best))
+	bar := float32(sign * p.Likelihoods[s.output].Warp.Forward(best))
 	bars, gains := make([]float32, len(sl.rows)), make([]float32, len(sl.rows))
 	reached, room := slices.Repeat([]float32{-math.MaxFloat32}, shortlistDraws), make([]float32, shortlistDraws)
 	gain := func(k int) (sum float32) {
@@ -138,7 +138,7 @@ func (s *suggester) incumbent(ctx context.Context, p *predict.Posterior, v *sche
 // then explains away some of the others' variance, as in a step of Cholesky's method.
 func (s *suggester) informative(ctx context.Context, p *predict.Posterior, v *schema.Values, rows []int32) []candidate {
 	ranked := s.rank(ctx, p, v, rows, func(a *predict.Answer, i int) float64 {
-		_, sd := a.At(i, s.output).Mixture.Moments()
+		_, sd := a.Latent(i, s.output).Mixture.Moments()
 		return sd * sd
 	})
 	if len(ranked) == 0 {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/heed-np/heed/internal/diag"
+	"github.com/heed-np/heed/internal/dist"
 	"github.com/heed-np/heed/internal/ensemble"
 	"github.com/heed-np/heed/internal/predict"
 	"github.com/heed-np/heed/table"
@@ -38,8 +39,8 @@ func (s *sampler) crossings(ctx context.Context, at *table.Table) (*table.Table,
 			if err != nil {
 				return err
 			}
-			l := p.Likelihoods[output]
-			crossed := countCrossed(curves, l.Threshold(s.Below[output]), l.Threshold(s.Above[output]))
+			d := p.Likelihoods[output].Distribution(dist.Mixture{})
+			crossed := countCrossed(curves, d.Below(s.Below[output]), d.Above(s.Above[output]))
 			for k, row := range slices.Backward(p.rows) {
 				if k+1 < len(p.rows) && times[row] == times[p.rows[k+1]] {
 					crossed[k] = crossed[k+1]

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"hash/fnv"
-	"math"
 	"slices"
 
 	"github.com/heed-np/heed/internal/diag"
@@ -59,20 +58,15 @@ func Curves(ctx context.Context, p *predict.Posterior, v *schema.Values, n int, 
 	if err := checkDraws(n, v.Len(), v.Len()); err != nil {
 		return nil, err
 	}
-	all, outputs := make([][]float64, n), len(p.Likelihoods)
+	all, outputs := make([][]float64, n), len(p.Schema.Y)
 	for i := range all {
 		all[i] = make([]float64, v.Len()*outputs)
 	}
 	path := newPath(p, v, schema.AllRows(v.Len()), seed)
-	for output, l := range p.Likelihoods {
-		curves, err := path.draw(ctx, output, n, false)
+	for output := range outputs {
+		err := path.readings(ctx, output, n, func(curve, k int, y float64) { all[curve][int(path.rows[k])*outputs+output] = y })
 		if err != nil {
 			return nil, err
-		}
-		for i := range all {
-			for k, z := range curves.Curve(i) {
-				all[i][int(path.rows[k])*outputs+output] = l.Decode(float64(z))
-			}
 		}
 	}
 	return all, nil
@@ -109,6 +103,28 @@ func newPath(p *predict.Posterior, v *schema.Values, rows []int32, seed uint64) 
 
 func (p *path) draw(ctx context.Context, output, count int, level bool) (*ensemble.Curves, error) {
 	return p.Draw(ctx, p.values, p.rows, ensemble.Draw{Output: output, Count: count, Key: p.key, Level: level})
+}
+
+// readings draws curves of an output, and hands each one's reading at each row to use.
+func (p *path) readings(ctx context.Context, output, count int, use func(curve, k int, y float64)) error {
+	split, settled := p.Likelihoods[output].Split, make([]bool, count*len(p.rows))
+	for place, latent := range p.Latents(output) {
+		curves, err := p.draw(ctx, latent, count, false)
+		if err != nil {
+			return err
+		}
+		for i := range settled {
+			curve, k := i/len(p.rows), i%len(p.rows)
+			switch y := p.Likelihoods[latent].Decode(float64(curves.Curve(curve)[k])); {
+			case split == nil:
+				use(curve, k, y)
+			case !settled[i]: // A no leaves the next label, until a later question is asked.
+				settled[i] = y == 1
+				use(curve, k, float64(split.Order[place+1-int(y)]))
+			}
+		}
+	}
+	return nil
 }
 
 // A sampler draws curves through a table of targets.
@@ -148,17 +164,16 @@ func (s *sampler) curves(ctx context.Context, at *table.Table) (*table.Table, er
 	}
 	err := s.eachPath(ctx, func(p *path, a *predict.Answer) error {
 		for output := range ys {
-			curves, err := p.draw(ctx, output, s.draws, false)
+			sds := make([]float64, len(p.rows))
+			for k := 0; k < len(sds) && ys[output].Step == 0; k++ {
+				sds[k] = a.At(k, output).StdDev()
+			}
+			err := p.readings(ctx, output, s.draws, func(curve, k int, y float64) {
+				cell := curve*n + int(p.rows[k])
+				values[output][cell], steps[output][cell] = y, predict.Resolution*predict.Precision(&ys[output], y, sds[k])
+			})
 			if err != nil {
 				return err
-			}
-			for k, row := range p.rows {
-				sd := a.At(k, output).StdDev()
-				for i := range s.draws {
-					y, cell := p.Likelihoods[output].Decode(float64(curves.Curve(i)[k])), i*n+int(row)
-					// A draw of a positive y may be far smaller than the deviation.
-					values[output][cell], steps[output][cell] = y, predict.Resolution*min(sd, math.Abs(y))
-				}
 			}
 		}
 		return nil
@@ -171,8 +186,16 @@ func (s *sampler) curves(ctx context.Context, at *table.Table) (*table.Table, er
 		repeated[i], numbers[i] = i%n, i/n+1
 	}
 	columns := []*table.Column{table.Ints("sample", numbers)}
-	for output := range ys {
-		columns = append(columns, table.Rounded(ys[output].Name+"_sample", values[output], steps[output]))
+	for output, y := range ys {
+		c := table.Rounded(y.Name+"_sample", values[output], steps[output])
+		if y.IsLabel() {
+			labels := make([]string, c.Len())
+			for i, place := range values[output] {
+				labels[i] = y.Labels[int(place)]
+			}
+			c = table.Strings(c.Name(), labels)
+		}
+		columns = append(columns, c)
 	}
 	return s.Extend(at.Select(repeated), columns...)
 }

@@ -33,6 +33,8 @@ type suggester struct {
 	// output is the one that the goal is about, and sign +1 to raise it, -1 to lower it and 0 to learn it.
 	output int
 	sign   float64
+	// label is the place of the one that is wanted, or -1.
+	label int
 }
 
 // Suggest returns the rows of at that are most worth measuring for each task, with their scores.
@@ -42,6 +44,12 @@ func Suggest(ctx context.Context, m *predict.Model, seen, at *table.Table, o Sug
 		s.output, found = match.NewIndex(names).Find(o.Y)
 	}
 	sign, known := map[string]float64{"max": 1, "min": -1, "learn": 0}[o.Goal]
+	if s.label = -1; found && m.Schema.Y[s.output].IsLabel() {
+		if s.label, err = wantedLabel(&m.Schema.Y[s.output], o.Goal); err != nil {
+			return nil, nil, err
+		}
+		sign, known = 0, true
+	}
 	switch {
 	case !known:
 		return nil, nil, diag.Usagef("the goal must be max, min or learn")
@@ -75,6 +83,21 @@ func Suggest(ctx context.Context, m *predict.Model, seen, at *table.Table, o Sug
 	return out, s.query.Finish(), err
 }
 
+// wantedLabel returns the place of the label that a goal names, or -1 to learn.
+func wantedLabel(y *schema.Y, goal string) (int, error) {
+	switch place, found := match.NewIndex(y.Labels).Find(goal); {
+	case found:
+		return place, nil
+	case goal == "learn":
+		return -1, nil
+	case goal == "min" && y.Kind == schema.Grades:
+		return 0, nil
+	case goal == "max" && y.Kind == schema.Grades:
+		return len(y.Labels) - 1, nil
+	}
+	return 0, diag.Usagef("%s holds labels, so the goal must be learn, or the label that you want: %.300s", y.Name, strings.Join(y.Labels, ", "))
+}
+
 // A candidate is a row that could be measured.
 type candidate struct {
 	row   int32
@@ -91,9 +114,13 @@ func (s *suggester) pick(ctx context.Context, p *predict.Posterior, t *predict.T
 	if len(fresh) == 0 { // measuring again is all that is left
 		fresh, stale = novel(predict.Context{}, v, t.Targets)
 	}
-	if s.sign == 0 {
+	switch {
+	case s.label >= 0:
+		picks = s.rank(ctx, p, v, fresh, func(a *predict.Answer, i int) float64 { return a.At(i, s.output).Chances()[s.label] })
+		picks = picks[:min(len(picks), s.N)]
+	case s.sign == 0:
 		picks = s.informative(ctx, p, v, fresh)
-	} else {
+	default:
 		picks = s.improving(ctx, p, v, fresh)
 	}
 	var a predict.Answer

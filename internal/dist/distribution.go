@@ -2,11 +2,12 @@ package dist
 
 import "math"
 
-// Distribution is a prediction in the user's units: that of Warp.Inverse(z), with z drawn from
-// the mixture. A nil Warp is the identity. No method allocates.
+// Distribution is a prediction in the user's units: that of Warp.Inverse(z), with z drawn from the mixture,
+// taken to the nearest value of the support. A nil Warp is the identity, and a nil Support is all numbers.
 type Distribution struct {
 	Mixture Mixture
 	Warp    *Warp
+	Support *Support
 }
 
 var identity Warp
@@ -33,7 +34,9 @@ func (d Distribution) StdDev() float64 {
 // Moments returns the mean and the standard deviation, for the cost of one.
 func (d Distribution) Moments() (mean, sd float64) {
 	w := d.warp()
-	if w.Kind == Identity {
+	if d.Support != nil {
+		return d.supportedMoments()
+	} else if w.Kind == Identity {
 		mean, sd = d.Mixture.Moments()
 		return w.Inverse(mean), sd * w.scale() * w.unit()
 	}
@@ -53,35 +56,45 @@ func (d Distribution) Moments() (mean, sd float64) {
 	return w.Origin + w.unit()*mean, w.unit() * math.Sqrt(squares/total)
 }
 
-// Quantile returns the value below which lies the probability p.
-func (d Distribution) Quantile(p float64) float64 {
-	return d.warp().Inverse(d.Mixture.Quantile(p))
-}
+// Reading returns the one that a latent value gives.
+func (d Distribution) Reading(z float64) float64 { return d.Support.nearest(d.warp().Inverse(z)) }
+
+// Quantile returns the least value at or below which lies the probability p.
+func (d Distribution) Quantile(p float64) float64 { return d.Reading(d.Mixture.Quantile(p)) }
 
 // Quantiles sets dst[i] to the quantile at levels[i].
 func (d Distribution) Quantiles(dst, levels []float64) {
 	d.Mixture.Quantiles(dst, levels)
-	w := d.warp()
 	for i := range levels {
-		dst[i] = w.Inverse(dst[i])
+		dst[i] = d.Reading(dst[i])
 	}
 }
 
 // CDF returns the probability of a value at or below y.
-func (d Distribution) CDF(y float64) float64 { return d.Mixture.CDF(d.warp().Forward(y)) }
+func (d Distribution) CDF(y float64) float64 { return d.Mixture.CDF(d.Above(y)) }
 
 // Survival returns the probability of a value above y.
-func (d Distribution) Survival(y float64) float64 { return d.Mixture.Survival(d.warp().Forward(y)) }
+func (d Distribution) Survival(y float64) float64 { return d.Mixture.Survival(d.Above(y)) }
 
-// LogProb returns the log density at y. Under a Log warp it is -Inf for a y that is not positive.
-// At a floor it is the density just above it.
+// Under returns the probability of a value below y.
+func (d Distribution) Under(y float64) float64 { return d.Mixture.CDF(d.Below(y)) }
+
+// LogProb returns the log probability of y if that is a step or a limit, and else the log density there.
+// It is -Inf beyond a limit, and under a Log warp for a y that is not positive.
 func (d Distribution) LogProb(y float64) float64 {
-	w := d.warp()
-	return d.Mixture.LogProb(w.Forward(y)) + w.LogSlope(y)
+	s := d.Support.orAll()
+	if y < s.Low || y > s.High {
+		return math.Inf(-1)
+	}
+	low, high := d.Interval(s.nearest(y))
+	if low < high {
+		return d.Mixture.LogMass(low, high)
+	}
+	return d.Mixture.LogProb(low) + d.warp().LogSlope(y)
 }
 
 // ExpectedImprovement returns the mean of max(0, y - best), or of max(0, best - y) when minimising.
-// It ignores a floor, so that rows can still be ranked once the best is there.
+// It ignores the support, so that rows can still be ranked once the best is at a limit.
 func (d Distribution) ExpectedImprovement(best float64, maximise bool) float64 {
 	w := d.warp()
 	u := w.reduce(best)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat"
 )
 
@@ -72,6 +73,18 @@ func FitWarp(kind Kind, ys []float64) Warp {
 	margin := min(w.Scale, math.Ln2)
 	w.Low = max(floats.Min(values)-margin, -maxKnot)
 	w.High = min(floats.Max(values)+margin, maxKnot)
+	return w
+}
+
+// FitCuts returns the warp of evenly spaced values under which a standard normal gives each as often as it
+// was counted. There must be two or more.
+func FitCuts(first, step float64, counts []float64) Warp {
+	const unseen = 0.5 // the count that keeps a value with none possible
+	w, below, total := Warp{Kind: Piecewise, Origin: first, Unit: step}, 0.0, floats.Sum(counts)+unseen*float64(len(counts))
+	for _, count := range counts[:len(counts)-1] {
+		below += count + unseen
+		w.Cuts = append(w.Cuts, mathext.NormalQuantile(below/total))
+	}
 	return w
 }
 

@@ -87,6 +87,34 @@ func (m Mixture) LogProb(z float64) float64 {
 	return top + math.Log(sum*invRoot2Pi/m.total())
 }
 
+// LogMass returns the log probability of a value between low and high or, if they are equal, the log density there.
+func (m Mixture) LogMass(low, high float64) float64 {
+	if low == high {
+		return m.LogProb(low)
+	}
+	if mass := m.mass(low, high); mass > 0 {
+		return math.Log(mass)
+	}
+	return max(m.LogProb(low), m.LogProb(high)) // it has underflowed, so the density at the nearer end stands in
+}
+
+func (m *Mixture) mass(low, high float64) (sum float64) {
+	for k := range m.Weight {
+		w, mu, s := m.component(k)
+		sum += w * normalMass((low-mu)/s, (high-mu)/s)
+	}
+	return sum / m.total()
+}
+
+// Tail returns the chance of a value as far out as one between low and high, on either side.
+func (m Mixture) Tail(low, high float64) float64 { return min(2*m.CDF(high), 2*m.Survival(low), 1) }
+
+// QuickCDF is CDF to within 1e-7, in a fraction of the time.
+func (m Mixture) QuickCDF(z float64) float64 {
+	cdf, _, _ := m.tabled(z, lower)
+	return cdf / m.total()
+}
+
 // Rescale multiplies, in place, each deviation by scale and each mean's distance from the overall
 // mean by spread. With the two equal it stretches the whole mixture about its mean.
 func (m Mixture) Rescale(scale, spread float64) {

@@ -18,9 +18,8 @@ const (
 
 // moments returns the mean and the variance of u.
 func (c warped) moments() (mean, variance float64) {
-	if c.warp.Floor && c.mean < farKnot*c.sd {
-		first, second := c.partial(0, math.Inf(1), 0)
-		return max(0, first), max(0, second-first*first)
+	if c.warp.Kind == Identity {
+		return c.mean, c.sd * c.sd
 	}
 	low, high := c.warp.knots()
 	// The weight exp(2g) of the second moment moves the normal by twice its variance.
@@ -38,9 +37,22 @@ func (c warped) moments() (mean, variance float64) {
 	return median + first, max(0, second-first*first)
 }
 
+// within is partial, by a short cut if the component lies wholly inside the range or outside it.
+func (c warped) within(from, to, about float64) (first, second float64) {
+	switch reach := c.sd * (farKnot + 2*c.sd); {
+	case c.mean+reach < from || c.mean-reach > to:
+		return 0, 0
+	case c.mean-reach > from && c.mean+reach < to:
+		mean, variance := c.moments()
+		return mean - about, variance + (mean-about)*(mean-about)
+	}
+	return c.partial(from, to, about)
+}
+
 // partial returns the integrals of u - about and of its square, under the density, over from < g < to.
 func (c warped) partial(from, to, about float64) (first, second float64) {
-	if c.warp.Kind == Identity || c.sd < narrow {
+	// For a piecewise curve the tangent is rough, but sums over the steps leave it little.
+	if c.warp.Kind == Identity || c.warp.Kind == Piecewise || c.sd < narrow {
 		return c.straight(from, to, about, c.mean)
 	}
 	low, high := c.warp.knots()

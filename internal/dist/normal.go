@@ -16,6 +16,16 @@ func normalMass(a, b float64) float64 {
 	return normalCDF(b) - normalCDF(a)
 }
 
+// TruncatedMean returns the mean of a standard normal that is known to lie between a and b.
+func TruncatedMean(a, b float64) float64 {
+	if mass := normalMass(a, b); mass > 1e-9 {
+		return (normalPDF(a) - normalPDF(b)) / mass
+	}
+	// The range is narrow, or so far out that the density falls off steeply from its nearer end.
+	nearest := min(max(0, a), b)
+	return min(max(nearest+1/math.Copysign(max(math.Abs(nearest), 1), nearest), a), b)
+}
+
 // tiltedMass is exp(exponent) * normalMass(a, b), also where one overflows and the other underflows.
 func tiltedMass(exponent, a, b float64) float64 {
 	if exponent < 300 {

@@ -132,9 +132,9 @@ func logRatio(a, b float64) float64 {
 
 // tabled returns the mirrored mixture's CDF and its first two derivatives at z, each component
 // by a Taylor step from the nearest node of the table.
-func (s *search) tabled(z, side float64) (cdf, pdf, slope float64) {
-	means, sds := s.Mean[:len(s.Weight)], s.SD[:len(s.Weight)]
-	for k, weight := range s.Weight {
+func (m *Mixture) tabled(z, side float64) (cdf, pdf, slope float64) {
+	means, sds := m.Mean[:len(m.Weight)], m.SD[:len(m.Weight)]
+	for k, weight := range m.Weight {
 		w, precision := float64(weight), 1/float64(sds[k])
 		t := (z - side*float64(means[k])) * precision
 		if !(t > -tableReach) {

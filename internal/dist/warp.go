@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sort"
 )
 
 // Kind names the curve of a [Warp].
@@ -12,12 +13,13 @@ type Kind int
 
 // The kinds of warp.
 const (
-	Identity Kind = iota
-	Log           // for positive values
-	Asinh         // for heavy tails with zeros or negative values
+	Identity  Kind = iota
+	Log            // for positive values
+	Asinh          // for heavy tails with zeros or negative values
+	Piecewise      // for a few steps, such as grades
 )
 
-var kindNames = []string{Identity: "identity", Log: "log", Asinh: "asinh"}
+var kindNames = []string{Identity: "identity", Log: "log", Asinh: "asinh", Piecewise: "piecewise"}
 
 func (k Kind) known() bool { return k >= 0 && int(k) < len(kindNames) }
 
@@ -35,7 +37,7 @@ func (k Kind) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
 func (k *Kind) UnmarshalText(text []byte) error {
 	i := slices.Index(kindNames, string(text))
 	if i < 0 {
-		return fmt.Errorf("unknown transform %q: use identity, log or asinh", text)
+		return fmt.Errorf("unknown transform %q: use identity, log, asinh or piecewise", text)
 	}
 	*k = Kind(i)
 	return nil
@@ -47,6 +49,7 @@ func (k *Kind) UnmarshalText(text []byte) error {
 //
 // The curve is u, ln u or asinh u. The last two follow their tangent where g is above High, and
 // asinh also where it is below Low, so that a wide prediction of z does not explode in y.
+// A piecewise curve instead runs straight from each of Cuts to the next, and on with a slope of 1.
 // The zero Warp is the identity.
 type Warp struct {
 	Kind   Kind    `json:"kind"`
@@ -56,8 +59,8 @@ type Warp struct {
 	High   float64 `json:"high"`
 	Center float64 `json:"center"`
 	Scale  float64 `json:"scale"` // 0 stands for 1
-	// Floor, for an Asinh warp whose Origin is 0, turns every y below zero into zero.
-	Floor bool `json:"-"`
+	// Cuts has, for Piecewise, the g at u = 0.5, 1.5 and so on.
+	Cuts []float64 `json:"cuts,omitempty"`
 }
 
 // maxKnot bounds Low and High so that the square of the curve's inverse fits a float64.
@@ -74,6 +77,8 @@ func (w Warp) Check() error {
 		return errors.New("the transform has a negative scale")
 	case w.Low > w.High || w.Low < -maxKnot || w.High > maxKnot:
 		return fmt.Errorf("the transform's range, %g to %g, is not valid", w.Low, w.High)
+	case w.Kind == Piecewise && (len(w.Cuts) == 0 || !slices.IsSorted(w.Cuts) || len(slices.Compact(slices.Clone(w.Cuts))) < len(w.Cuts)):
+		return errors.New("the transform's cuts do not rise")
 	case w.Kind == Log && w.Origin != 0:
 		return errors.New("the log transform's origin is not zero")
 	}
@@ -82,11 +87,8 @@ func (w Warp) Check() error {
 
 func notFinite(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }
 
-// Forward maps y to z. Under Log, a y that is not positive maps to -Inf, as does one below a floor.
+// Forward maps y to z. Under Log, a y that is not positive maps to -Inf.
 func (w Warp) Forward(y float64) float64 {
-	if w.Floor && y < 0 {
-		return math.Inf(-1)
-	}
 	g, _ := w.curve(w.reduce(y))
 	return w.standardise(g)
 }
@@ -106,9 +108,6 @@ func (w Warp) Inverse(z float64) float64 {
 	y := w.Origin + w.unit()*u
 	if w.Kind == Log {
 		return max(y, math.SmallestNonzeroFloat64)
-	}
-	if w.Floor {
-		return max(y, 0)
 	}
 	return y
 }
@@ -154,6 +153,8 @@ func (w *Warp) curve(u float64) (g, rate float64) {
 		g, rate = math.Log(max(u, 0)), u
 	case Asinh:
 		g, rate = math.Asinh(u), math.Hypot(1, u)
+	case Piecewise:
+		return w.piece(int(min(max(u+0.5, 0), float64(len(w.Cuts))))).curve(u)
 	default:
 		return u, 1
 	}
@@ -176,6 +177,8 @@ func (w *Warp) uncurve(g float64) (u, rate float64) {
 	case Asinh:
 		u = math.Sinh(knot)
 		rate = math.Sqrt(1 + u*u)
+	case Piecewise:
+		return w.piece(sort.SearchFloat64s(w.Cuts, g)).uncurve(g)
 	default:
 		return g, 1
 	}
@@ -184,6 +187,21 @@ func (w *Warp) uncurve(g float64) (u, rate float64) {
 	}
 	return u, rate
 }
+
+// A line passes through (u, g), and du/dg is its rate.
+type line struct{ u, g, rate float64 }
+
+// piece returns the part of a piecewise curve that has so many cuts below it.
+func (w *Warp) piece(below int) line {
+	if below <= 0 || below >= len(w.Cuts) {
+		end := min(max(below, 0), len(w.Cuts)-1)
+		return line{u: float64(end) + 0.5, g: w.Cuts[end], rate: 1}
+	}
+	return line{u: float64(below) + 0.5, g: w.Cuts[below], rate: 1 / (w.Cuts[below] - w.Cuts[below-1])}
+}
+
+func (l line) curve(u float64) (g, rate float64)   { return l.g + (u-l.u)/l.rate, l.rate }
+func (l line) uncurve(g float64) (u, rate float64) { return l.u + (g-l.g)*l.rate, l.rate }
 
 // ThroughZero returns a warp that is this Log one for the values of training, and goes on through zero
 // and below. A hundredth of the least of those values counts as nearly zero.

@@ -135,7 +135,7 @@ type matrix struct {
 func (n *Network) set(dst *task.Set, p task.Points) {
 	dst.Reset(n.Shape)
 	dst.Add(p)
-	n.Scaling.Apply(dst.X, dst.Y)
+	n.Scaling.Apply(dst.X, dst.Y, dst.Slack)
 	simd.Mul(dst.Y, dst.Y, dst.Seen)
 }
 
@@ -190,7 +190,7 @@ func (b *encoded) Predict(dst *Predictions, first int, share float32, at task.Po
 	const leastSD, mostSD = 1e-6, 1e6
 	r := b.borrow()
 	defer r.release()
-	at.Y = nil
+	at = at.Unread()
 	for from := 0; from < at.Rows; from += b.chunkRows() {
 		g := b.resume(r, at.Slice(from, min(from+b.chunkRows(), at.Rows)))
 		answer := b.Model.Answer(g, &r.encoding, &r.targets)
@@ -221,7 +221,7 @@ func (b *encoded) Predict(dst *Predictions, first int, share float32, at task.Po
 func (b *encoded) Attention(at task.Points) (weights []float32, kl float64) {
 	r := b.borrow()
 	defer r.release()
-	at.Y, kl = nil, math.NaN()
+	at, kl = at.Unread(), math.NaN()
 	attended := b.Model.Answer(b.resume(r, at), &r.encoding, &r.targets).Attention
 	if !attended.Present() {
 		return nil, kl

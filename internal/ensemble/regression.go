@@ -34,7 +34,7 @@ func (b *regressed) best(output int) (best int) {
 func (b *regressed) Covariance(at task.Points, output, component int, use func(level, noise []float32)) {
 	r := b.borrow()
 	defer r.release()
-	at.Y = nil
+	at = at.Unread()
 	process := b.model.Process(b.resume(r, at), &r.encoding, &r.targets)
 	level, noise := process.Covariance(output*b.Components() + component)
 	r.Evaluate([]ops.Value{level, noise})
@@ -63,6 +63,8 @@ type marginal struct {
 	basis, mean, level, noise []float32
 	stride                    int
 	stretch                   float32
+	// y and further are the rows' [model.Site], if some of their readings are intervals.
+	y, further []float32
 }
 
 // marginals lends to use the posterior of each output, for a chunk of rows at a time, starting at from.
@@ -72,16 +74,22 @@ func (b *regressed) marginals(at task.Points, use func(from, output int, m margi
 	for from := 0; from < at.Rows; from += b.chunkRows() {
 		process := b.model.Process(b.resume(r, at.Slice(from, min(from+b.chunkRows(), at.Rows))), &r.encoding, &r.targets)
 		var all []model.Marginal
-		var values []ops.Value
+		var values, sites []ops.Value
 		for output := range b.Shape.Outputs {
 			m := process.Marginal(b.best(output))
 			all, values = append(all, m), append(values, m.Basis, m.Mean, m.Level, m.Noise, m.Stretch)
+			if len(at.Slack) > 0 {
+				y, further := model.Site(&r.targets, output, m.Mean, m.Level.Add(m.Noise))
+				sites = append(sites, y, further)
+			}
 		}
-		r.Evaluate(values)
+		r.Evaluate(append(values, sites...))
 		for output, m := range all {
-			use(from, output, marginal{
-				basis: r.Read(m.Basis), mean: r.Read(m.Mean), level: r.Read(m.Level), noise: r.Read(m.Noise), stride: m.Basis.Cols, stretch: r.Read(m.Stretch)[0],
-			}, &r.targets)
+			own := marginal{basis: r.Read(m.Basis), mean: r.Read(m.Mean), level: r.Read(m.Level), noise: r.Read(m.Noise), stride: m.Basis.Cols, stretch: r.Read(m.Stretch)[0]}
+			if sites != nil {
+				own.y, own.further = r.Read(sites[2*output]), r.Read(sites[2*output+1])
+			}
+			use(from, output, own, &r.targets)
 		}
 	}
 }

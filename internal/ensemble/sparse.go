@@ -64,9 +64,9 @@ func (p *Posterior) Absorb(all task.Points, spared []int32, threads int) (outlie
 	for output := range outputs {
 		moves, both, misses := 0.0, 0.0, float64(priorWeight)
 		for row := range check.Rows {
-			if z := check.Y[row*outputs+output]; task.Seen(z) {
+			if low, high := check.Ends(row*outputs + output); !math.IsNaN(low) {
 				mean, sd := before.At(row, output).Moments()
-				move, miss := (float64(levels[row*outputs+output])-mean)/sd, min(max((float64(z)-mean)/sd, -furthest), furthest)
+				move, miss := (float64(levels[row*outputs+output])-mean)/sd, min(max(dist.TruncatedMean((low-mean)/sd, (high-mean)/sd), -furthest), furthest)
 				moves, both, misses = moves+move*move, both+move*miss, misses+miss*miss
 			}
 		}
@@ -137,8 +137,11 @@ func (b *regressed) Absorb(all task.Points, usual func(output int, z float32) bo
 		b.marginals(all.Slice(first, (part+1)*all.Rows/parts), func(from, output int, m marginal, rows *task.Set) {
 			misses, sds := m.mean, m.level
 			for i := range misses {
-				row, sd := first+from+i, sqrt(m.level[i]+m.noise[i])
-				misses[i], sds[i] = rows.Y[i*outputs+output]-m.mean[i], sd/rows.Seen[i*outputs+output]
+				row, y, sd := first+from+i, rows.Y[i*outputs+output], sqrt(m.level[i]+m.noise[i])
+				if m.y != nil {
+					y, sd = m.y[i], sqrt(sd*sd+m.further[i])
+				}
+				misses[i], sds[i] = y-m.mean[i], sd/rows.Seen[i*outputs+output]
 				if limit := furthest * sd * sqrt(m.stretch); max(misses[i], -misses[i]) > limit && rows.Seen[i*outputs+output] > 0 && !usual(output, all.Y[row*outputs+output]) {
 					misses[i], outliers[part] = min(max(misses[i], -limit), limit), append(outliers[part], int32(row))
 				}
@@ -150,8 +153,7 @@ func (b *regressed) Absorb(all task.Points, usual func(output int, z float32) bo
 	parallel.For(outputs, threads, func(output int) { weights[output] = solve(equations[output*parts:][:parts], ridge) })
 	return func(at task.Points) []float32 {
 		levels := make([]float32, at.Rows*outputs)
-		at.Y = nil
-		b.marginals(at, func(from, output int, m marginal, _ *task.Set) {
+		b.marginals(at.Unread(), func(from, output int, m marginal, _ *task.Set) {
 			for i := range m.mean {
 				m.mean[i] += simd.Dot(m.basis[i*m.stride:][:n], weights[output])
 			}

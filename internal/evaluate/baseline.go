@@ -27,6 +27,14 @@ var baselineNames = [baselineCount]string{
 	"a straight line through the task's readings",
 }
 
+// labelBaselineNames are those of labels, whose chances lean on the shares of all tasks, since none is ever certain.
+var labelBaselineNames = [baselineCount]string{
+	"guessing each label's share in all tasks",
+	"guessing each label's share in the task's readings",
+	"favouring the label of the nearest reading",
+	"favouring the labels of the nearer readings",
+}
+
 // baselines are those of one output of one context.
 type baselines struct {
 	context task.Points // its rows with a reading
@@ -34,11 +42,13 @@ type baselines struct {
 	order   int
 	// The line passes through (centre, average).
 	overall, average, centre, slope float64
+	// counts is each label's in training.
+	counts []float64
 }
 
 func newBaselines(p *predict.Posterior, output int) *baselines {
 	s := p.Schema
-	b := &baselines{order: s.OrderInput(), overall: s.Y[output].Mean, average: s.Y[output].Mean}
+	b := &baselines{order: s.OrderInput(), overall: s.Y[output].Mean, average: s.Y[output].Mean, counts: s.Y[output].Counts}
 	var rows []int32
 	var x []float64
 	_, canonical := p.Points.Canonical() // so that ties do not depend on the order of the rows
@@ -57,22 +67,55 @@ func newBaselines(p *predict.Posterior, output int) *baselines {
 	return b
 }
 
-// guesses returns what each baseline makes of one target.
-func (b *baselines) guesses(target task.Points) [baselineCount]float64 {
-	line := b.average + b.slope*(float64(target.X[max(b.order, 0)])-b.centre)
-	g := [...]float64{overallMean: b.overall, taskMean: b.average, nearestReading: b.average, straightLine: line}
-	nearest := float32(math.Inf(1))
-	for row, y := range b.y {
+// score adds what each baseline makes of one target.
+func (b *baselines) score(scores *[baselineCount]score.Accumulator, o score.Outcome, target task.Points) {
+	distances, nearest := make([]float64, len(b.y)), b.average
+	for row := range b.y {
 		// Nearness is along the ordering input if there is one.
 		from, to := b.context.Slice(row, row+1), target
 		if b.order >= 0 {
 			from.X, to.X = from.X[b.order:][:1], to.X[b.order:][:1]
 		}
-		if d := from.Distance(to); d < nearest {
-			nearest, g[nearestReading] = d, y
-		}
+		distances[row] = float64(from.Distance(to))
 	}
-	return g
+	if len(b.y) > 0 {
+		nearest = b.y[floats.MinIdx(distances)]
+	}
+	if o.Scale != score.Numbers {
+		for i, chances := range b.chances(distances) {
+			scores[i].AddChances(o, chances)
+		}
+		return
+	}
+	line := b.average + b.slope*(float64(target.X[max(b.order, 0)])-b.centre)
+	for i, guess := range [...]float64{overallMean: b.overall, taskMean: b.average, nearestReading: nearest, straightLine: line} {
+		if s := o.Dist.Support; s != nil {
+			guess = min(max(guess, s.Low), s.High)
+		}
+		scores[i].AddGuess(o, guess)
+	}
+}
+
+// chances returns each baseline's chances of the labels, given each reading's distance from the target.
+func (b *baselines) chances(distances []float64) (all [baselineCount][]float64) {
+	// The shares of all tasks count for two readings, the nearest for four, and each further one for less.
+	const prior, nearest, fading = 2, 4, 0.7
+	for i := range all {
+		all[i] = floats.ScaleTo(make([]float64, len(b.counts)), prior/floats.Sum(b.counts), b.counts)
+	}
+	rows, weight := make([]int, len(distances)), float64(nearest)/2
+	floats.ArgsortStable(distances, rows)
+	for rank, row := range rows {
+		label := int(b.y[row])
+		if all[taskMean][label]++; rank == 0 {
+			all[nearestReading][label] += nearest
+		}
+		all[straightLine][label], weight = all[straightLine][label]+weight, weight*fading
+	}
+	for _, chances := range all {
+		floats.Scale(1/floats.Sum(chances), chances)
+	}
+	return all
 }
 
 // bestBaseline returns how the baselines did on the rows that keep accepts, and how the model stands to
@@ -99,8 +142,11 @@ func (s *Scorer) bestBaseline(output int, keep func(score.Cell) bool) *Rule {
 		return nil
 	}
 	name := baselineNames[floats.MaxIdx(rows[:])]
+	if s.schema.Y[output].IsLabel() {
+		name = labelBaselineNames[floats.MaxIdx(rows[:])]
+	}
 	if floats.Max(rows[:]) < floats.Sum(rows[:]) {
 		name += ", or another baseline where that does better"
 	}
-	return &Rule{Name: name, RMSE: best.RMSE(), Model: c.Verdict}
+	return &Rule{Name: name, RMSE: best.RMSE(), Error: best.Error(), Model: c.Verdict}
 }

@@ -62,12 +62,11 @@ func (o Splits) Episodes(s *schema.Schema, d *schema.Data, tasks []int, all int)
 		_, _, told := s.Context(d.Values, slices.Concat(d.Rows[t][:1], d.Blank[t]))
 		for k := range each {
 			splitter.Split(&split, d.Tasks[t], rng)
-			rows, shown := make([]int32, len(split.Rows)), split.Context.Rows
-			for r, place := range split.Rows {
-				rows[r] = d.Rows[t][place]
+			e, shown := Episode{ID: t, Forecast: split.Forecast}, split.Context.Rows
+			e.Values, e.Rows, e.Events = d.Values, s.Known(d, t, &split), d.Events[t]
+			for _, place := range split.Rows[shown:] {
+				e.Targets = append(e.Targets, d.Rows[t][place])
 			}
-			e := Episode{ID: t, Forecast: split.Forecast}
-			e.Values, e.Rows, e.Targets = d.Values, rows[:shown], rows[shown:]
 			// A user knows the start if the table gives it, or must give it if there is nothing else.
 			if s.Relative && s.Window == 0 && (told || shown == 0 || math.IsNaN(start)) {
 				e.Start = &start
@@ -90,28 +89,36 @@ func each(ctx context.Context, q *predict.Query, episodes []Episode, use func(i 
 	})
 }
 
-// outcomes hands to use each reading among an episode's targets, which are rows of v, with its prediction.
-func (e *Episode) outcomes(q *predict.Query, p *predict.Posterior, v *schema.Values, use func(o score.Outcome, row int32, at task.Points)) {
+// answer lends to use each of an episode's targets, which are rows of v, with its place in an answer.
+func (e *Episode) answer(q *predict.Query, p *predict.Posterior, v *schema.Values, use func(row int32, a *predict.Answer, i int)) {
 	for rows := range slices.Chunk(e.Targets, p.PieceRows()) {
 		var a predict.Answer
 		p.Answer(&a, v, rows)
 		a.Review(&q.Warnings)
 		for i, row := range rows {
-			for output, ys := range v.Y {
-				if o := (score.Outcome{Task: e.ID, Output: output, ContextRows: p.Readings[output], Forecast: e.Forecast, Y: ys[row]}); !math.IsNaN(o.Y) {
-					o.Dist = a.At(i, output)
-					use(o, row, a.Points.Slice(i, i+1))
-				}
-			}
+			use(row, &a, i)
 		}
 	}
 }
 
-// Outcomes returns every reading among the episodes' targets, which are rows of v, with its prediction.
+// outcome pairs a reading with its prediction, as far as that could have been measured.
+func (e *Episode) outcome(p *predict.Posterior, v *schema.Values, row int32, latent int, y float64, d dist.Distribution) score.Outcome {
+	output := p.Likelihoods[latent].Output
+	d = p.Schema.Y[output].Measurable(d, y, v.Side(output, row))
+	return score.Outcome{Task: e.ID, Output: latent, ContextRows: p.Readings[latent], Forecast: e.Forecast, Y: y, Dist: d}
+}
+
+// Outcomes returns what the episodes' targets, which are rows of v, say of each latent value, with its prediction.
 func Outcomes(ctx context.Context, q *predict.Query, v *schema.Values, episodes []Episode) ([]score.Outcome, error) {
 	parts := make([][]score.Outcome, len(episodes))
-	err := each(ctx, q, episodes, func(i int, p *predict.Posterior) {
-		episodes[i].outcomes(q, p, v, func(o score.Outcome, _ int32, _ task.Points) { parts[i] = append(parts[i], o) })
+	err := each(ctx, q, episodes, func(k int, p *predict.Posterior) {
+		episodes[k].answer(q, p, v, func(row int32, a *predict.Answer, i int) {
+			for latent := range p.Likelihoods {
+				if l := &p.Likelihoods[latent]; !math.IsNaN(l.Reading(v.Y[l.Output][row])) {
+					parts[k] = append(parts[k], episodes[k].outcome(p, v, row, latent, l.Reading(v.Y[l.Output][row]), a.Latent(i, latent)))
+				}
+			}
+		})
 	})
 	return slices.Concat(parts...), err
 }

@@ -39,7 +39,11 @@ func newProbe(p *predict.Posterior, v *schema.Values, episodes []Episode, own in
 		p.Answer(&a, v, rows)
 		for k, row := range rows {
 			for output, ys := range v.Y {
-				logProbs = append(logProbs, a.At(k, output).LogProb(ys[row]))
+				logProb := ys[row]
+				if !math.IsNaN(logProb) {
+					logProb = p.Schema.Y[output].Measurable(a.At(k, output), ys[row], v.Side(output, row)).LogProb(ys[row])
+				}
+				logProbs = append(logProbs, logProb)
 			}
 		}
 		if found.logProbs = append(found.logProbs, logProbs); i == own {

@@ -9,7 +9,6 @@ import (
 	"github.com/heed-np/heed/internal/predict"
 	"github.com/heed-np/heed/internal/schema"
 	"github.com/heed-np/heed/internal/score"
-	"github.com/heed-np/heed/internal/task"
 )
 
 // Evaluation is heed.Evaluation, which documents it and the types below.
@@ -33,6 +32,7 @@ type OutputScores struct {
 type Rule struct {
 	Name  string         `json:"name"`
 	RMSE  score.Estimate `json:"rmse"`
+	Error score.Estimate `json:"error"`
 	Model score.Verdict  `json:"model"`
 }
 
@@ -104,17 +104,31 @@ func (s *Scorer) score(q *predict.Query, p *predict.Posterior, v *schema.Values,
 	if e.Forecast && len(p.Rows) > 0 {
 		_, end = schema.Span(p.Values.X[order], p.Rows)
 	}
-	e.outcomes(q, p, v, func(o score.Outcome, row int32, at task.Points) {
-		s.model.Add(o)
-		for i, guess := range rivals[o.Output].guesses(at) {
-			s.baselines[i].AddGuess(o, guess)
-		}
-		if j := (job{output: o.Output, forecast: o.Forecast}); o.ContextRows > 0 {
-			if note(&s.readings, j, single(float64(o.ContextRows))); o.Forecast && v.X[order][row] > end {
-				note(&s.ahead, j, single(v.X[order][row]-end))
+	e.answer(q, p, v, func(row int32, a *predict.Answer, i int) {
+		for output, ys := range v.Y {
+			if math.IsNaN(ys[row]) {
+				continue
+			}
+			o := e.outcome(p, v, row, output, ys[row], a.At(i, output))
+			o.Scale = scaleOf(&p.Schema.Y[output])
+			s.model.Add(o)
+			rivals[output].score(&s.baselines, o, a.Points.Slice(i, i+1))
+			if j := (job{output: output, forecast: o.Forecast}); o.ContextRows > 0 {
+				if note(&s.readings, j, single(float64(o.ContextRows))); o.Forecast && v.X[order][row] > end {
+					note(&s.ahead, j, single(v.X[order][row]-end))
+				}
 			}
 		}
 	})
+}
+
+func scaleOf(y *schema.Y) score.Scale {
+	if y.Kind == schema.Grades && len(y.Labels) > 2 {
+		return score.Grades
+	} else if y.IsLabel() {
+		return score.Classes
+	}
+	return score.Numbers
 }
 
 func (s *Scorer) merge(other *Scorer) {

@@ -22,6 +22,7 @@ func (s *Scorer) verdict(e *Evaluation, tuned bool) (lines []string) {
 	tasks := 0
 	for _, o := range e.Outputs {
 		tasks = max(tasks, o.All.Tasks)
+		y := &s.schema.Y[o.Output]
 		if o.FillingInRule != nil {
 			lines = append(lines, fmt.Sprintf("Filling in %s: %s, %s", o.Column, s.assumes(job{output: o.Output}), judge(o.FillingIn, o.FillingInRule)))
 		}
@@ -31,8 +32,14 @@ func (s *Scorer) verdict(e *Evaluation, tuned bool) (lines []string) {
 		if none := s.bestBaseline(o.Output, func(c score.Cell) bool { return c.Readings == 0 }); none != nil {
 			lines = append(lines, fmt.Sprintf("Predicting %s from no readings: %s", o.Column, judge(&o.ByContext[0].Summary, none)))
 		}
+		if y.IsLabel() {
+			lines = append(lines, judgeChances(&o))
+		}
+		if y.Censored > 0 {
+			lines = append(lines, fmt.Sprintf("Past a limit of detection the true %s is never seen, so these scores count only which side of the limit it was on.", o.Column))
+		}
 		if n := o.All.Impossible; n > 0 {
-			lines = append(lines, fmt.Sprintf("The model expects %s to be positive, and gave no chance at all to %s; train on data that holds such values.", o.Column, diag.Plural(n, "reading")))
+			lines = append(lines, fmt.Sprintf("The model gave no chance at all to %s of %s, past a limit that training never passed; train on data that holds such values.", diag.Plural(n, "reading"), o.Column))
 		}
 	}
 	if e.Information != nil {
@@ -78,20 +85,43 @@ func (s *Scorer) assumes(j job) string {
 }
 
 func judge(s *score.Summary, rule *Rule) string {
-	if rule.RMSE.Value == 0 {
+	if rule.Error.Value == 0 {
 		return fmt.Sprintf("it needs no model, since %s is exact.", rule.Name)
+	}
+	metric, own, intervals := "RMSE", s.RMSE.Value, ""
+	switch {
+	case s.Brier != nil:
+		metric, own = "Brier score", s.Brier.Value
+	case s.RPS != nil:
+		metric, own = "ranked probability score", s.RPS.Value
+	default:
+		intervals = " " + judgeIntervals(s)
 	}
 	standing := "not clearly better than just"
 	switch {
 	case rule.Model == score.Better:
-		standing = fmt.Sprintf("%.0f%% less than that of the best baseline,", math.Floor(100*(1-s.RMSE.Value/rule.RMSE.Value)))
+		standing = fmt.Sprintf("%.0f%% less than that of the best baseline,", math.Floor(100*(1-own/rule.Error.Value)))
 	case rule.Model == score.Worse:
 		standing = "worse than just"
-	case s.RMSE.Value >= rule.RMSE.Value:
+	case own >= rule.Error.Value:
 		standing = "no better than just"
 	}
-	return fmt.Sprintf("the error (RMSE) is %s, which is %s %s (%s). %s",
-		diag.Significant(s.RMSE.Value, 3), standing, rule.Name, diag.Significant(rule.RMSE.Value, 3), judgeIntervals(s))
+	return fmt.Sprintf("the error (%s) is %s, which is %s %s (%s).%s", metric, diag.Significant(own, 3), standing, rule.Name, diag.Significant(rule.Error.Value, 3), intervals)
+}
+
+// judgeChances says whether labels came as often as their chances said.
+func judgeChances(o *OutputScores) string {
+	const slack, clearly, leastCases = 0.05, 3, 30
+	var off, cases float64
+	for _, c := range o.Reliability {
+		gap := math.Abs(c.Observed.Value - c.Nominal)
+		// With few cases the spread between tasks may be nil, so the binomial error counts too.
+		if stdErr := max(c.Observed.StdErr, math.Sqrt(c.Nominal*(1-c.Nominal)/float64(c.Cases))); c.Cases >= leastCases && gap > max(slack, clearly*stdErr) {
+			return fmt.Sprintf("The chances of %s are off: labels that were given about %.0f%% came %.0f%% of the time.", o.Column, 100*c.Nominal, 100*c.Observed.Value)
+		}
+		off, cases = off+gap*float64(c.Cases), cases+float64(c.Cases)
+	}
+	return fmt.Sprintf("The labels of %s came as often as their chances said, to within %.1f points on average.", o.Column, 100*off/cases)
 }
 
 func judgeIntervals(s *score.Summary) string {

@@ -140,6 +140,8 @@ type training struct {
 	// data and tests are called only if there is a model to train.
 	data  func() fit.Data
 	tests func() []test
+	// stepped, if set, is the same table with its one y read as steps. heed's own models learn from that.
+	stepped *fit.Table
 	// draw, if set, saves figures of a model under names that start with a path.
 	draw func(m trained, tests []test, path string) error
 }

@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -29,7 +30,7 @@ var genres = []string{
 
 var ratingRoles = schema.Roles{
 	Task: []string{"user"}, X: slices.Concat([]string{"film", "timestamp", "age", "sex", "occupation"}, genres),
-	Y: []string{"rating"}, Categorical: []string{"film"},
+	Y: []string{"rating"}, Categorical: []string{"film"}, Continuous: true,
 }
 
 func planMovieLens(o *Options) ([]training, error) {
@@ -113,22 +114,25 @@ func knownUsers(o *Options, base *table.Table) (t training, err error) {
 	users := slices.Sorted(maps.Keys(targetRows))
 	t.tests = func() []test {
 		return []test{{name: testName(o, "test"), episodes: repeat(min(len(users), bySize(o, 40, len(users), len(users))), func(i int) (e task.Episode) {
-			s.Append(&e.Context, seen, contextRows[users[i]], 0, s.Likelihoods())
-			s.Append(&e.Target, targets, targetRows[users[i]], 0, s.Likelihoods())
+			s.Append(&e.Context, seen, contextRows[users[i]], &schema.History{}, s.Likelihoods())
+			s.Append(&e.Target, targets, targetRows[users[i]], &schema.History{}, s.Likelihoods())
 			return e
 		})}}
 	}
 	return t, nil
 }
 
-// learnRatings reads ratings as heed train does.
+// learnRatings reads ratings as numbers, as the paper does, and as steps, as heed train does.
 func learnRatings(ratings *table.Table) (training, *schema.Schema, *schema.Values, error) {
+	roles := ratingRoles
+	roles.Continuous = false
 	s, d, err := schema.Learn(ratings, ratingRoles)
-	if err != nil {
+	stepped, rounded, steppedErr := schema.Learn(ratings, roles)
+	if err := cmp.Or(err, steppedErr); err != nil {
 		return training{}, nil, nil, err
 	}
 	data := fit.Table{Schema: s, Data: d}
-	return training{origin: digest(ratings.Len(), s), data: func() fit.Data { return data }}, s, d.Values, nil
+	return training{origin: digest(ratings.Len(), s), data: func() fit.Data { return data }, stepped: &fit.Table{Schema: stepped, Data: rounded}}, s, d.Values, nil
 }
 
 func rowsByUser(ratings *table.Table) map[string][]int32 {

@@ -177,6 +177,10 @@ func (s *runner) run(ctx context.Context, j *job) error {
 		few := *g
 		few.HeldEpisodes, data = 32, &few // These runs neither stop nor calibrate by them, or are only a check.
 	}
+	m := trained{data: data}
+	if j.training.stepped != nil && !settings.Plain {
+		m.stepped, data = j.training.stepped.Schema, *j.training.stepped
+	}
 	settings.Checkpoint, settings.Resume = checkpoint, true
 	settings.Progress = func(p fit.Progress) { s.advance(j, p.Done) }
 	result, err := fit.Run(ctx, data, settings)
@@ -185,7 +189,7 @@ func (s *runner) run(ctx context.Context, j *job) error {
 	}
 	j.Steps, j.Batch, j.Networks = result.Settings.Steps, result.Settings.Batch, result.Settings.Ensemble
 	j.Floor = max(j.training.floor, settings.Network.SigmaFloor)
-	m := trained{ensemble: result.Ensemble, data: data}
+	m.ensemble = result.Ensemble
 	for _, t := range j.training.tests() {
 		j.Measures = append(j.Measures, t.run(m, j.training.floor, settings.Threads)...)
 	}

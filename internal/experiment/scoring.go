@@ -11,6 +11,7 @@ import (
 	"github.com/heed-np/heed/internal/fit"
 	"github.com/heed-np/heed/internal/parallel"
 	"github.com/heed-np/heed/internal/predict"
+	"github.com/heed-np/heed/internal/schema"
 	"github.com/heed-np/heed/internal/score"
 	"github.com/heed-np/heed/internal/task"
 )
@@ -19,15 +20,28 @@ import (
 type trained struct {
 	ensemble *ensemble.Ensemble
 	data     fit.Data
+	// stepped is set if it learnt the data's one y through this schema instead.
+	stepped *schema.Schema
 }
 
 // outcomes pairs each reading of the targets with its prediction, in the units of the data.
 func (m trained) outcomes(context, targets task.Points) []score.Outcome {
+	t, ok := m.data.(fit.Table)
+	if !ok {
+		return evaluate.PointOutcomes(m.ensemble, 0, context, targets)
+	}
+	given, own := t.Schema.Likelihoods(), cmp.Or(m.stepped, t.Schema).Likelihoods()
+	if m.stepped != nil {
+		readings := context.Y
+		context.Y, context.Slack = make([]float32, len(readings)), make([][2]float32, len(readings))
+		for i, z := range readings {
+			context.Y[i], context.Slack[i] = own[0].Encode(math.Round(given[0].Decode(float64(z))), 0)
+		}
+	}
 	outcomes := evaluate.PointOutcomes(m.ensemble, 0, context, targets)
-	if t, ok := m.data.(fit.Table); ok {
-		likelihoods := t.Schema.Likelihoods()
-		for i, o := range outcomes {
-			outcomes[i].Y, outcomes[i].Dist = likelihoods[o.Output].Decode(o.Y), likelihoods[o.Output].Distribution(o.Dist.Mixture)
+	for i, o := range outcomes {
+		if outcomes[i].Y, outcomes[i].Dist = given[o.Output].Decode(o.Y), own[o.Output].Distribution(o.Dist.Mixture); m.stepped != nil {
+			outcomes[i].Y = math.Round(outcomes[i].Y)
 		}
 	}
 	return outcomes

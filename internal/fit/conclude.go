@@ -50,16 +50,16 @@ func (r *run) outcomes(byFold []*ensemble.Ensemble, quick bool) (all []score.Out
 // decides a choice.
 func logDensity(o *score.Outcome) float64 {
 	const floor = -12
-	return max(o.Dist.Mixture.LogProb(o.Latent()), floor)
+	return max(o.Dist.Mixture.LogMass(o.Dist.Interval(o.Y)), floor)
 }
 
-// totalCRPS returns the sum for each output.
+// totalCRPS returns the sum for each latent value.
 func (r *run) totalCRPS(outcomes []score.Outcome) []float64 {
 	const block = 512
 	errs, totals := make([]float64, len(outcomes)), make([]float64, len(r.data.Shape().Outputs))
 	parallel.For((len(outcomes)+block-1)/block, r.settings.Threads, func(b int) {
 		for i := b * block; i < min((b+1)*block, len(outcomes)); i++ {
-			errs[i] = score.CRPS(outcomes[i].Dist, outcomes[i].Y)
+			errs[i] = outcomes[i].Error()
 		}
 	})
 	for i := range outcomes {
@@ -75,7 +75,7 @@ func (r *run) heldOutLoss(outcomes []score.Outcome) (loss float64) {
 	for i := range outcomes {
 		loss -= likelihoodShare * logDensity(&outcomes[i]) / float64(len(outcomes))
 	}
-	totals := r.totalCRPS(outcomes)
+	totals := r.data.byOutput(r.totalCRPS(outcomes))
 	for _, total := range totals {
 		loss += math.Log(total+math.SmallestNonzeroFloat64) / float64(len(totals))
 	}

@@ -22,6 +22,8 @@ type Data interface {
 	source(s *Settings) train.Source
 	// folds returns one for each network.
 	folds(s *Settings) []*fold
+	// byOutput adds up, for each output, the figures of its latent values.
+	byOutput(figures []float64) []float64
 	// fingerprint tells it from other data.
 	fingerprint() any
 }
@@ -50,9 +52,10 @@ type Generator struct {
 // Shape implements Data.
 func (g *Generator) Shape() *task.Shape { return &g.Points }
 
-func (*Generator) size() (tasks, rows int)         { return 0, 0 }
-func (g *Generator) source(*Settings) train.Source { return g.Source }
-func (g *Generator) fingerprint() any              { return g.Points }
+func (*Generator) size() (tasks, rows int)              { return 0, 0 }
+func (g *Generator) source(*Settings) train.Source      { return g.Source }
+func (*Generator) byOutput(figures []float64) []float64 { return figures }
+func (g *Generator) fingerprint() any                   { return g.Points }
 
 func (g *Generator) folds(s *Settings) (folds []*fold) {
 	heldOut, count := g.HeldOut, max(cmp.Or(g.HeldEpisodes, evaluate.Enough), s.Ensemble)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/heed-np/heed/internal/ensemble"
 	"github.com/heed-np/heed/internal/evaluate"
-	"github.com/heed-np/heed/internal/likelihood"
 	"github.com/heed-np/heed/internal/parallel"
 	"github.com/heed-np/heed/internal/predict"
 	"github.com/heed-np/heed/internal/schema"
@@ -29,10 +28,18 @@ func (t Table) Shape() *task.Shape { return &t.Schema.Shape }
 
 func (t Table) size() (tasks, rows int) { return len(t.Tasks), t.Len() }
 
+func (t Table) byOutput(figures []float64) []float64 {
+	sums := make([]float64, len(t.Schema.Y))
+	for i, l := range t.Schema.Likelihoods() {
+		sums[l.Output] += figures[i]
+	}
+	return sums
+}
+
 func (t Table) fingerprint() any {
 	tasks := make([]uint64, len(t.Rows))
 	for i, rows := range t.Rows {
-		tasks[i] = t.Values.Fingerprint(rows)
+		tasks[i] = t.Values.Fingerprint(rows) + t.Values.Extras(slices.Concat(rows, t.Blank[i]))
 	}
 	return []any{t.Schema, tasks}
 }
@@ -67,7 +74,7 @@ func (t Table) folds(s *Settings) []*fold {
 		own := t.Subset(kept[i])
 		shape, scaling := t.Schema.Refit(own)
 		f := &fold{shape: &shape, scaling: scaling, held: s.splits().Episodes(t.Schema, t.Data, held[i], judged)}
-		f.source = t.sourceOf(own.Tasks, scaling.Shape(&shape), scaling, s)
+		f.source = Table{Schema: t.Schema, Data: own}.sourceIn(scaling.Shape(&shape), scaling, s)
 		// Working out each task's start would cost more than the rest of a judgement.
 		told := slices.Clone(f.held)
 		for k, e := range told {
@@ -104,44 +111,36 @@ func (t Table) Scores(ctx context.Context, r *Result) (*evaluate.Evaluation, err
 
 // tableSource draws training episodes from some tasks, in one network's units.
 type tableSource struct {
-	tasks []task.Points
+	Table
 	// reach is the running total of the tasks' chances.
-	reach    []float64
-	splitter task.Splitter
-	shape    *task.Shape
-	scaling  task.Scaling
-	// losses has an entry for each output, or none to score readings as they are.
-	losses       []likelihood.Loss
+	reach        []float64
+	splitter     task.Splitter
+	shape        *task.Shape
+	scaling      task.Scaling
 	perturbation task.Perturbation
 }
 
-func (t Table) source(s *Settings) train.Source {
-	return t.sourceOf(t.Tasks, t.Shape(), task.Scaling{}, s)
-}
+func (t Table) source(s *Settings) train.Source { return t.sourceIn(t.Shape(), task.Scaling{}, s) }
 
-func (t Table) sourceOf(tasks []task.Points, shape *task.Shape, scaling task.Scaling, s *Settings) train.Source {
-	source, total := &tableSource{tasks: tasks, splitter: s.splits().Splitter(t.Schema), shape: shape, scaling: scaling}, 0.0
-	for _, p := range tasks {
+func (t Table) sourceIn(shape *task.Shape, scaling task.Scaling, s *Settings) train.Source {
+	source, total := &tableSource{Table: t, splitter: s.splits().Splitter(t.Schema), shape: shape, scaling: scaling}, 0.0
+	for _, p := range t.Tasks {
 		// An episode takes only part of a long task, so long tasks come up more often, yet do not swamp the rest.
 		total += math.Sqrt(float64(max(p.Rows, 64)))
 		source.reach = append(source.reach, total)
 	}
 	if !s.Plain {
-		for output, l := range t.Schema.Likelihoods() {
-			source.losses = append(source.losses, l.Loss(schema.Readings(tasks, output, len(shape.Outputs))))
-		}
-		scarcity := min(math.Sqrt(50/float64(len(tasks))), 1)
+		scarcity := min(math.Sqrt(50/float64(len(t.Tasks))), 1)
 		source.perturbation = task.Perturbation{Constants: scarcity, Forget: 0.03, Outlier: 0.03}
 	}
 	return source
 }
 
 func (t *tableSource) Draw(e *task.Episode, rng *rand.Rand) {
-	t.splitter.Split(e, t.tasks[sort.SearchFloat64s(t.reach, rng.Float64()*t.reach[len(t.reach)-1])], rng)
-	for i := 0; t.losses != nil && i < len(e.Target.Y); i++ {
-		e.Target.Y[i] = t.losses[i%len(t.losses)](e.Target.Y[i], rng)
-	}
-	t.scaling.Apply(e.Context.X, e.Context.Y)
-	t.scaling.Apply(e.Target.X, e.Target.Y)
+	chosen := sort.SearchFloat64s(t.reach, rng.Float64()*t.reach[len(t.reach)-1])
+	t.splitter.Split(e, t.Tasks[chosen], rng)
+	t.Schema.Forget(t.Data, chosen, e)
+	t.scaling.Apply(e.Context.X, e.Context.Y, e.Context.Slack)
+	t.scaling.Apply(e.Target.X, e.Target.Y, e.Target.Slack)
 	t.perturbation.Apply(e, t.shape, rng)
 }

@@ -92,5 +92,5 @@ func (c copies) resampleReadings(g *ops.Graph, set *task.Set, outputs int, r ops
 
 // gather returns the listed points, in new groups.
 func (p points) gather(rows []int32, groups ops.Groups) points {
-	return points{p.x.Gather(rows), p.y.Gather(rows), p.seen.Gather(rows), groups}
+	return points{x: p.x.Gather(rows), y: p.y.Gather(rows), seen: p.seen.Gather(rows), groups: groups}
 }

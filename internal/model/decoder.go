@@ -77,7 +77,7 @@ func softplusNormals(head ops.Value, floor float32, draws int) normals {
 
 // logLikelihood returns the log density of each point's readings under each draw: points × draws.
 func (n normals) logLikelihood(at points) ops.Value {
-	density := Prediction{Components: 1, Mean: n.mean, SD: n.sd}.LogProb(repeatRows(at.y, n.draws))
+	density := Prediction{Components: 1, Mean: n.mean, SD: n.sd}.LogProb(repeatRows(at.y, n.draws), repeatRows(at.ends, n.draws))
 	return density.Mul(repeatRows(at.seen, n.draws)).RowSum().Reshape(at.y.Rows, n.draws)
 }
 

@@ -37,7 +37,9 @@ func (f *features) xWidth() int { return max(1, f.inputs+labelWidth*len(f.firstL
 // points is a set within a graph. y and seen are absent where the points are to be predicted.
 type points struct {
 	x, y, seen ops.Value
-	groups     ops.Groups
+	// ends is present only in points that are scored, and only if some are intervals.
+	ends   ops.Value
+	groups ops.Groups
 }
 
 // locate returns the points' x alone.
@@ -104,9 +106,13 @@ type episode struct {
 
 func (f *features) newEpisode(g *ops.Graph, e *Encoding, batch *task.Batch, scoreContext bool) episode {
 	c, t := f.observe(g, &batch.Context), f.observe(g, &batch.Target)
+	c.ends, t.ends = ends(g, &batch.Context, f.outputs), ends(g, &batch.Target, f.outputs)
 	ep := episode{context: c, target: t, scored: t, all: batch.All, scoreContext: scoreContext, random: e.Random}
 	if scoreContext {
-		ep.scored = points{ep.join(c.x, t.x), ep.join(c.y, t.y), ep.join(c.seen, t.seen), batch.All}
+		ep.scored = points{x: ep.join(c.x, t.x), y: ep.join(c.y, t.y), seen: ep.join(c.seen, t.seen), ends: t.ends, groups: batch.All}
+		if c.ends.Present() {
+			ep.scored.ends = ep.join(c.ends, t.ends)
+		}
 	}
 	return ep
 }
@@ -126,7 +132,7 @@ func (ep *episode) atScored(context, target ops.Value) ops.Value {
 
 // repeatRows returns each row of v several times running.
 func repeatRows(v ops.Value, times int) ops.Value {
-	if times == 1 {
+	if times == 1 || !v.Present() {
 		return v
 	}
 	return v.Spread(v.Graph().Even(v.Rows, times))

@@ -135,7 +135,7 @@ func (q diagonal) repeat(times int) diagonal {
 }
 
 func (q diagonal) logDensity(z ops.Value) ops.Value {
-	return Prediction{Components: 1, Mean: q.mean, SD: q.sd}.LogProb(z).RowSum()
+	return Prediction{Components: 1, Mean: q.mean, SD: q.sd}.LogProb(z, ops.Value{}).RowSum()
 }
 
 // divergence returns KL(q ‖ p) of each row.

@@ -46,12 +46,17 @@ type Prediction struct {
 	Attention ops.Value
 }
 
-// LogProb returns the log density of y, targets × outputs.
-func (p Prediction) LogProb(y ops.Value) ops.Value {
+// LogProb returns the log density of y, targets × outputs, or the log probability where ends makes it an interval.
+func (p Prediction) LogProb(y, ends ops.Value) ops.Value {
 	readings := y.Rows * y.Cols
 	mean, sd := p.Mean.Reshape(readings, p.Components), p.SD.Reshape(readings, p.Components)
 	z := mean.Sub(y.Reshape(readings, 1)).Div(sd)
 	density := z.Square().Affine(-0.5, -0.5*float32(math.Log(2*math.Pi))).Sub(sd.Map(ops.Log))
+	if ends.Present() {
+		block := func(i int) ops.Value { return ends.Columns(i*y.Cols, y.Cols).Reshape(readings, 1) }
+		interval := block(2)
+		density = logMass(mean.Sub(block(1)).Div(sd), mean.Sub(block(0)).Div(sd)).Mul(interval).Add(density.Mul(interval.Affine(-1, 1)))
+	}
 	if p.LogWeight.Present() {
 		density = density.Add(p.LogWeight.Reshape(readings, p.Components)).LogSumExp()
 	} else if p.Components > 1 {
@@ -63,5 +68,5 @@ func (p Prediction) LogProb(y ops.Value) ops.Value {
 // NLL returns the negative log likelihood of the targets' readings, summed, as a 1×1 value.
 func (p Prediction) NLL(targets *task.Set) ops.Value {
 	g, rows, outputs := p.Mean.Graph(), p.Mean.Rows, p.Mean.Cols/p.Components
-	return p.LogProb(g.Input(targets.Y, rows, outputs)).Mul(g.Input(targets.Seen, rows, outputs)).Sum().Scale(-1)
+	return p.LogProb(g.Input(targets.Y, rows, outputs), ends(g, targets, outputs)).Mul(g.Input(targets.Seen, rows, outputs)).Sum().Scale(-1)
 }

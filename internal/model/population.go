@@ -38,7 +38,7 @@ func newPopulation(width, waves int, shape *task.Shape) population {
 	p.Waves = nn.Linear{
 		// Each wave runs over the inputs that vary within tasks, at its own scale.
 		Weight: nn.NewParam(inputs, waves, nn.Plain, func(rng *rand.Rand, input, wave int) float64 {
-			if shape.Inputs[input].Gap == 0 {
+			if shape.Inputs[input].Gap == 0 || shape.Inputs[input].Derived {
 				return 0
 			}
 			return rng.NormFloat64() * math.Pow(fastestWave, float64(wave)/float64(waves)) / math.Sqrt(shape.Varying())

@@ -53,7 +53,7 @@ func (p *Process) Marginal(column int) Marginal {
 	if s.mean.Present() {
 		mean = mean.Add(s.mean.Columns(column/len(p.kernels), 1))
 	}
-	prior := t.amplitude.Square().Mul(t.rough.Affine(1, 1)).Add(t.features.Square().RowSum())
+	prior := t.prior()
 	// The share of the prior stands for the jitter, and keeps rounding from leaving nothing.
 	level := prior.Sub(basis.Square().RowSum()).Map(ops.ReLU).Add(prior.Scale(ops.WhitenJitter(0)))
 	return Marginal{Basis: basis, Mean: mean, Level: level, Noise: t.noise, Stretch: k[keptStretch], terms: t}

@@ -27,8 +27,8 @@ func newReaderBlock(s Settings, shape *task.Shape) readerBlock {
 	return readerBlock{
 		Query: nn.NewLinear(d, d), Key: nn.NewLinear(d, d), Value: nn.NewLinear(d, d), Output: nn.NewLinear(d, d),
 		// The heads start out looking at different ranges.
-		Decay: nn.NewParam(s.Heads, len(shape.Inputs), nn.Direct, func(_ *rand.Rand, head, _ int) float64 {
-			return -1 + 4*float64(head)/float64(max(s.Heads-1, 1)) - math.Log(shape.Varying())
+		Decay: nn.NewParam(s.Heads, len(shape.Inputs), nn.Direct, func(_ *rand.Rand, head, input int) float64 {
+			return -1 + 4*float64(head)/float64(max(s.Heads-1, 1)) - math.Log(shape.Varying()/nearness(shape, input))
 		}),
 		Prior: nn.NewQuietLinear(d, s.Heads), Forward: nn.NewMLP(d, 2*d, d),
 		heads: s.Heads, weibull: float32(s.Weibull),

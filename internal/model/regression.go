@@ -3,6 +3,7 @@ package model
 import (
 	"math"
 	"math/rand/v2"
+	"os"
 
 	"github.com/heed-np/heed/internal/nn"
 	"github.com/heed-np/heed/internal/ops"
@@ -52,16 +53,24 @@ func newRegression(components []component, places int, s Settings, shape *task.S
 	r.Hyperparameters = nn.NewParam(1, r.columns()*perColumn, nn.Direct, func(_ *rand.Rand, _, i int) float64 {
 		c := components[i/perColumn%len(components)]
 		start := [...]float64{hyperAmplitude: 0.5, hyperNoise: c.noise, hyperRough: 0.2, hyperFeatures: 0.5, hyperLevel: 0.5, hyperLengths: c.inverseLength / crowding}
-		return math.Log(start[min(i%perColumn, hyperLengths)])
+		return math.Log(start[min(i%perColumn, hyperLengths)] * nearness(shape, i%perColumn-hyperLengths))
 	})
 	r.Rough = nn.NewParam(1, len(shape.Inputs), nn.Direct, func(_ *rand.Rand, _, input int) float64 {
 		const gapsPerLength = 4
-		if gap := float64(shape.Inputs[input].Gap); gap > 0 {
+		if gap := float64(shape.Inputs[input].Gap); gap > 0 && !shape.Inputs[input].Derived {
 			return -math.Log(gapsPerLength * gap * crowding)
 		}
-		return 0
+		return math.Log(nearness(shape, input))
 	})
 	return r
+}
+
+// nearness is the factor on an input's first say in which points are near.
+func nearness(shape *task.Shape, input int) float64 {
+	if 0 <= input && input < len(shape.Inputs) && shape.Inputs[input].Derived {
+		return 0.05
+	}
+	return 1
 }
 
 func (r *regression) columns() int { return r.outputs * len(r.kernels) }
@@ -140,40 +149,88 @@ const (
 // before the context is seen.
 const freedom = 8
 
-// condition appends to kept the regression of the context's y.
-func (r *regression) condition(kept []ops.Value, p described, hyperparameters ops.Value, features []nn.Linear, context *task.Set) []ops.Value {
+// prior returns the variance of each point's level.
+func (t *terms) prior() ops.Value {
+	return t.amplitude.Square().Mul(t.rough.Affine(1, 1)).Add(t.features.Square().RowSum())
+}
+
+// A site is one output's readings as a regression takes them: values, and further variances if some are intervals.
+type site struct{ y, noise ops.Value }
+
+// sitesOf reads each output of a context. An interval is set against what the point is expected to be before any is seen.
+func (r *regression) sitesOf(context *task.Set, s *sites, all []terms) (read []site) {
+	g := s.x.Graph()
+	y := g.Input(context.Y, context.Rows(), r.outputs)
+	for output := range r.outputs {
+		own := site{y: y.Columns(output, 1)}
+		if len(context.Slack) > 0 {
+			mean, variance := g.Full(0, y.Rows, 1), g.Full(0, y.Rows, 1)
+			if s.mean.Present() {
+				mean = s.mean.Columns(output, 1)
+			}
+			for _, t := range all[output*len(r.kernels):][:len(r.kernels)] {
+				variance = variance.Add(t.prior()).Add(t.noise)
+			}
+			own.y, own.noise = Site(context, output, mean, variance.Scale(1/float32(len(r.kernels))))
+		}
+		read = append(read, own)
+	}
+	return read
+}
+
+// condition appends to kept the regression of the context's y, and returns how it read them. That may be given.
+func (r *regression) condition(kept []ops.Value, p described, hyperparameters ops.Value, features []nn.Linear, context *task.Set, read []site) ([]ops.Value, []site) {
 	const unseenNoise = 1e10
-	g, groups, rows := hyperparameters.Graph(), p.groups, context.Rows()
+	g, groups := hyperparameters.Graph(), p.groups
 	s := r.locate(p, hyperparameters, features)
 	rough := s.rough.Kernel(ops.Exponential, groups, s.rough, groups)
 	kept = append(kept, hyperparameters, s.rough)
 
-	allSeen, residuals := g.Input(context.Seen, rows, r.outputs), g.Input(context.Y, rows, r.outputs)
-	if p.mean.Present() {
-		residuals = residuals.Sub(p.mean).Mul(allSeen)
+	all, allSeen := make([]terms, r.columns()), g.Input(context.Seen, context.Rows(), r.outputs)
+	for column := range all {
+		all[column] = r.terms(&s, column)
 	}
-	for column := range r.columns() {
-		output := column / len(r.kernels)
-		t, seen := r.terms(&s, column), allSeen.Columns(output, 1)
-		whitener := r.covariance(column, &t, &t, rough).Whiten(t.noise.Add(seen.Affine(-unseenNoise, unseenNoise)), groups)
-		whitened := whitener.Apply(groups, residuals.Columns(output, 1), groups)
+	if read == nil {
+		read = r.sitesOf(context, &s, all)
+	}
+	var seen, residuals, further ops.Value
+	for column, t := range all {
+		if output := column / len(r.kernels); column%len(r.kernels) == 0 {
+			seen, residuals = allSeen.Columns(output, 1), read[output].y
+			if further = seen.Affine(-unseenNoise, unseenNoise); read[output].noise.Present() {
+				further = further.Add(read[output].noise)
+			}
+			if p.mean.Present() {
+				residuals = residuals.Sub(p.mean.Columns(output, 1)).Mul(seen)
+			}
+		}
+		whitener := r.covariance(column, &t, &t, rough).Whiten(t.noise.Add(further), groups)
+		whitened := whitener.Apply(groups, residuals, groups)
 
 		// A context that does not fit, with a large Mahalanobis distance, stretches the variance.
 		misfit, count := whitened.Square().Pool(groups).Affine(1, freedom), seen.Pool(groups).Affine(1, freedom)
 		evidence := whitener.Diagonal(groups).Map(ops.Log).Mul(seen).Pool(groups).Sub(misfit.Scale(1.0 / freedom).Map(ops.Log).Mul(count.Scale(0.5)))
 		kept = append(kept, t.place, t.amplitude, t.features, whitener, whitened, misfit.Div(count), evidence)
 	}
-	return kept
+	return kept, read
 }
 
-// misses returns, for each point of the context and column, by how many deviations the other points
-// miss its reading. It also returns each task's stretch of the variance.
-func (r *regression) misses(kept []ops.Value, groups ops.Groups) (misses, stretch ops.Value) {
+// leaveOneOut is for a regression with one component. It returns by how many deviations the other points
+// miss each reading, and each task's stretch of the variance. It also reads intervals afresh, against what
+// the other points expect of them.
+func (r *regression) leaveOneOut(kept []ops.Value, context *task.Set, read []site) (misses, stretch ops.Value) {
+	groups := context.Groups
 	columnSums := func(pairs ops.Value) ops.Value { return pairs.Pool(groups).Spread(groups).Diagonal(groups) }
-	for column := range r.columns() {
-		k := kept[keptColumns+column*keptPerColumn:]
+	for output, own := range read {
+		k := kept[keptColumns+output*keptPerColumn:]
 		weights, precision := columnSums(k[keptWhitener].Mul(k[keptWhitened])), columnSums(k[keptWhitener].Square())
 		misses, stretch = ops.Concat(misses, weights.Div(precision.Map(ops.Sqrt))), ops.Concat(stretch, k[keptStretch])
+		if own.noise.Present() && os.Getenv("NOEP") == "" {
+			// A gap has almost no precision, and its site counts for nothing.
+			variance := precision.Affine(1, 1e-4).Map(ops.Log).Scale(-1).Map(ops.Exp)
+			cavity := variance.Sub(own.noise).Map(ops.ReLU).Add(variance.Scale(1e-3))
+			read[output].y, read[output].noise = Site(context, output, own.y.Sub(weights.Mul(variance)), cavity)
+		}
 	}
 	return misses.Div(stretch.Map(ops.Sqrt).Spread(groups)), stretch
 }

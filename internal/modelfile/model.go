@@ -104,16 +104,14 @@ func (s *stored) model(training, scores any) (*Model, error) {
 			return nil, fmt.Errorf("its %s: %w", key, err)
 		}
 	}
+	if s.version == 1 {
+		columns.FromFormat1()
+	}
 	if err := columns.Check(); err != nil {
 		return nil, err
 	}
 	if len(members) == 0 || len(members) > maxMembers {
 		return nil, errors.New("it has no networks, or too many")
-	}
-	for i := 0; s.version == 1 && i < len(e.Shape.Outputs); i++ {
-		// Format 1 does not say which values were common, so any within the range of training may have been.
-		o := &e.Shape.Outputs[i]
-		o.Usual = [][2]float32{{o.Low, o.High}}
 	}
 	tensors, room := 0, len(s.data)/4
 	for i, stored := range members {

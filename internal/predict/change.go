@@ -174,9 +174,8 @@ func (j *judge) Surprised() bool {
 	for output := range forecasts.Outputs {
 		chance := 1.0
 		for row := range latest {
-			if z := last.Y[row*forecasts.Outputs+output]; task.Seen(z) {
-				m := forecasts.At(row, output)
-				chance *= 2 * min(m.CDF(float64(z)), m.Survival(float64(z)))
+			if i := row*forecasts.Outputs + output; task.Seen(last.Y[i]) {
+				chance *= forecasts.At(row, output).Tail(last.Ends(i))
 			}
 		}
 		if chance < math.Pow(rare, latest) {

@@ -38,9 +38,12 @@ func (f *framed) enter(context task.Points) task.Points {
 		}
 	}
 	context.Y = slices.Clone(context.Y)
+	context.Slack = slices.Clone(context.Slack)
 	for output, frame := range f.frames {
 		for i := output; i < len(context.Y); i += len(f.frames) {
-			context.Y[i] = (context.Y[i] - frame.shift) / frame.scale
+			if context.Y[i] = (context.Y[i] - frame.shift) / frame.scale; len(context.Slack) > 0 {
+				context.Slack[i] = [2]float32{context.Slack[i][0] / frame.scale, context.Slack[i][1] / frame.scale}
+			}
 		}
 	}
 	return context

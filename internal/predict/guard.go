@@ -154,7 +154,7 @@ func (g *Guarded) checkOnSpared() {
 		for row := range spared.Rows {
 			if y := spared.Y[row*outputs+output]; task.Seen(y) {
 				mean, sd := predictions.At(row, output).Moments()
-				lacking = append(lacking, math.Pow((float64(y)-mean)/z90, 2)-sd*sd)
+				lacking = append(lacking, math.Pow((spared.Nearest(row*outputs+output, mean)-mean)/z90, 2)-sd*sd)
 			}
 		}
 		if slices.Sort(lacking); len(lacking) > 0 {

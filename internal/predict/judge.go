@@ -82,11 +82,15 @@ func (j *judge) series(output int) *series {
 	return s
 }
 
-func (s *series) y(row int32) *float32 {
-	return &s.rows.Y[int(row)*len(s.ensemble.Shape.Outputs)+s.output]
-}
+// place is that of a row's reading in the rows' Y.
+func (s *series) place(row int32) int { return int(row)*len(s.ensemble.Shape.Outputs) + s.output }
 
-func (s *series) usual(row int32) bool { return s.ensemble.Usual(s.output, *s.y(row)) }
+func (s *series) y(row int32) *float32 { return &s.rows.Y[s.place(row)] }
+
+// usual reports whether a reading is above suspicion: a common value, or one at a limit.
+func (s *series) usual(row int32) bool {
+	return s.ensemble.Usual(s.output, *s.y(row)) || s.rows.Open(s.place(row))
+}
 
 // remove takes a reading out of what the members are shown, and adds it to a list.
 func (s *series) remove(list *[]slip, row int32, size float32) {
@@ -104,9 +108,9 @@ func (s *series) missesOf(f *framed, at []int32) []miss {
 	f.predict(&predictions, pick(s.rows, at))
 	misses := make([]miss, len(at))
 	for i, row := range at {
-		m, y, q := predictions.At(i, s.output), float64(*s.y(row)), []float64{0.16, 0.5, 0.84}
+		m, q := predictions.At(i, s.output), []float64{0.16, 0.5, 0.84}
 		m.Quantiles(q, q)
-		misses[i] = miss{size: float32(y - q[1]), sd: float32(q[2]-q[0]) / 2, tail: 2 * min(m.CDF(y), m.Survival(y))}
+		misses[i] = miss{size: float32(s.rows.Nearest(s.place(row), q[1]) - q[1]), sd: float32(q[2]-q[0]) / 2, tail: m.Tail(s.rows.Ends(s.place(row)))}
 	}
 	return misses
 }
@@ -118,7 +122,7 @@ func (j *judge) review(f *framed) bool {
 	j.trailing = nil
 	for output, frame := range f.frames {
 		s := j.series(output)
-		if len(s.live) < enoughToTell {
+		if len(s.live) < enoughToTell || !slices.ContainsFunc(s.live, func(row int32) bool { return !s.usual(row) }) {
 			continue
 		}
 		suspects := s.screen(f, frame.scale)

@@ -41,6 +41,8 @@ type Context struct {
 	// Rows lists its rows of Values, which may be nil if there are none.
 	Values *schema.Values
 	Rows   []int32
+	// Events, if set, lists the rows whose events count, in place of Rows.
+	Events []int32
 	// Start, if set, says what a row with no y would: where the task's relative time begins.
 	Start *float64
 	Goal  *Goal

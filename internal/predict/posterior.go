@@ -30,7 +30,8 @@ type Posterior struct {
 	// Likelihoods are the model's, as this task's readings bear them out.
 	Likelihoods []likelihood.Likelihood
 
-	starts []start
+	history schema.History
+	starts  []start
 }
 
 // Condition reads a context, on up to so many threads.
@@ -44,9 +45,12 @@ func (m *Model) Condition(c Context, threads int) (*Posterior, error) {
 		origin, sure = *c.Start, true
 	}
 	for output := 0; output < len(s.Y) && len(p.Rows) > 0; output++ {
-		least, _ := schema.Span(c.Values.Y[output], p.Rows)
-		p.Likelihoods[output] = p.Likelihoods[output].Given(least)
+		p.Likelihoods[output] = p.Likelihoods[output].Given(schema.Span(c.Values.Y[output], p.Rows))
 	}
+	if c.Events == nil {
+		c.Events = c.Rows
+	}
+	p.history = s.History(c.Values, origin, c.Events, s.Recent(c.Values, c.Rows, origin))
 
 	p.starts = []start{{origin: origin, weight: 1}}
 	switch {
@@ -63,9 +67,9 @@ func (m *Model) Condition(c Context, threads int) (*Posterior, error) {
 		p.starts[i].guarded = p.Guarded
 	}
 	for i, z := range p.Points.Y {
-		if abs(z) >= dist.MaxZ && !p.doubts(int32(i/len(s.Y))) {
+		if row, output := i/len(p.Likelihoods), i%len(p.Likelihoods); abs(z) >= dist.MaxZ && !p.doubts(int32(row)) {
 			return nil, p.errorf("has a %s of %g, over a million deviations from those of training and too far to follow; check the units",
-				s.Y[i%len(s.Y)].Name, c.Values.Y[i%len(s.Y)][p.Rows[i/len(s.Y)]])
+				s.Y[output].Name, c.Values.Y[output][p.Rows[row]])
 		}
 	}
 	return p, nil
@@ -76,9 +80,16 @@ func (p *Posterior) errorf(format string, args ...any) error {
 	return &table.Error{Message: fmt.Sprintf("%s "+format, append([]any{strings.TrimSpace("the task " + schema.QuoteTask(p.Key))}, args...)...)}
 }
 
+// from returns the task's history, had it begun at some origin.
+func (p *Posterior) from(origin float64) *schema.History {
+	h := p.history
+	h.Origin = origin
+	return &h
+}
+
 func (p *Posterior) encode(rows []int32, origin float64) (points task.Points) {
 	if len(rows) > 0 {
-		p.Schema.Append(&points, p.Values, rows, origin, p.Likelihoods)
+		p.Schema.Append(&points, p.Values, rows, p.from(origin), p.Likelihoods)
 	}
 	return points
 }
@@ -86,7 +97,7 @@ func (p *Posterior) encode(rows []int32, origin float64) (points task.Points) {
 // targets overwrites dst with some rows of v, of which it reads only what would be known.
 func (p *Posterior) targets(dst *task.Points, v *schema.Values, rows []int32, origin float64) {
 	dst.Reset()
-	p.Schema.Append(dst, v.Strip(), rows, origin, nil)
+	p.Schema.Append(dst, v.Strip(), rows, p.from(origin), nil)
 }
 
 // An Answer is the predictions of some rows.
@@ -99,7 +110,7 @@ type Answer struct {
 }
 
 // PieceRows is how many targets to answer at a time.
-func (m *Model) PieceRows() int { return max(512/len(m.Schema.Y), 16) }
+func (m *Model) PieceRows() int { return max(512/len(m.likelihoods), 16) }
 
 // Answer overwrites a with the predictions of some rows of v.
 func (p *Posterior) Answer(a *Answer, v *schema.Values, rows []int32) {
@@ -110,20 +121,40 @@ func (p *Posterior) Answer(a *Answer, v *schema.Values, rows []int32) {
 	}
 }
 
-// At returns the distribution of one row's reading.
+// At returns the distribution of one row's reading. That of a label is of its place among the labels.
 func (a *Answer) At(row, output int) dist.Distribution {
-	p, m := a.Posterior, a.parts[0].At(row, output)
+	split := a.Posterior.Likelihoods[output].Split
+	if split == nil {
+		return a.Latent(row, output)
+	}
+	latents := a.Posterior.Latents(output)
+	return dist.Categorical(likelihood.Chances(split.Order, func(place int) float64 { return a.Latent(row, latents[place]).Survival(0) }))
+}
+
+// Latents lists the latent values of an output. Only a class has more than one.
+func (m *Model) Latents(output int) (latents []int) {
+	for i := range m.likelihoods {
+		if m.likelihoods[i].Output == output {
+			latents = append(latents, i)
+		}
+	}
+	return latents
+}
+
+// Latent returns the distribution of what one row's reading says of one latent value.
+func (a *Answer) Latent(row, latent int) dist.Distribution {
+	p, m := a.Posterior, a.parts[0].At(row, latent)
 	if len(a.parts) > 1 {
 		shares, parts := make([]float32, len(a.parts)), make([]dist.Mixture, len(a.parts))
 		for i := range parts {
-			shares[i], parts[i] = p.starts[i].weight, a.parts[i].At(row, output)
+			shares[i], parts[i] = p.starts[i].weight, a.parts[i].At(row, latent)
 		}
 		m = blend(shares, parts)
 	}
-	return p.Likelihoods[output].Distribution(m)
+	return p.Likelihoods[latent].Distribution(m)
 }
 
-// Draw returns curves of an output's latent value through some rows of v. It fails only if ctx is cancelled.
+// Draw returns curves of a latent value through some rows of v. It fails only if ctx is cancelled.
 func (p *Posterior) Draw(ctx context.Context, v *schema.Values, rows []int32, d ensemble.Draw) (curves *ensemble.Curves, err error) {
 	var below float32
 	for _, s := range p.starts {

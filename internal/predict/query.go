@@ -64,7 +64,7 @@ func (q *Query) Read(withY bool, tables ...*table.Table) (*Targets, error) {
 			return err
 		}
 		if values[i], err = q.Seen.ReadTargets(tables[i]); err == nil && withY {
-			values[i].Y, err = q.Schema.ReadY(tables[i])
+			err = q.Schema.ReadY(tables[i], values[i])
 		}
 		return err
 	})

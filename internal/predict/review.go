@@ -39,6 +39,13 @@ func (p *Posterior) Review(w *diag.Warnings, source *table.Table) {
 		}
 		w.Add(outlier, len(p.Outliers), where)
 	}
+	for output := 0; output < len(p.Schema.Y) && len(p.Rows) > 0; output++ {
+		y := &p.Schema.Y[output]
+		least, most := schema.Span(p.Values.Y[output], p.Rows)
+		if low, high := y.Limits(); least < low || most > high {
+			w.Add(schema.BeyondLimit.In(y.Name), 1, name)
+		}
+	}
 	if p.Surprised() {
 		w.Add(surprise, 1, name)
 	}
@@ -61,12 +68,22 @@ func (a *Answer) Review(w *diag.Warnings) {
 
 func (m *Model) reviewRange(w *diag.Warnings, c diag.Concern, points task.Points) {
 	s := m.Schema
+	far := func(input int) int {
+		trained := s.Shape.Inputs[input]
+		margin := (trained.High - trained.Low) / 2
+		return outside(points, input, trained.Low-margin, trained.High+margin)
+	}
 	for column := range s.X {
 		if input := s.Input(column); input >= 0 {
-			trained := s.Shape.Inputs[input]
-			margin := (trained.High - trained.Low) / 2
-			w.Add(c.In(s.X[column].Name), outside(points, input, trained.Low-margin, trained.High+margin), "")
+			w.Add(c.In(s.X[column].Name), far(input), "")
 		}
+	}
+	for name, inputs := range s.DerivedInputs() {
+		most := 0
+		for input := inputs[0]; input < inputs[1]; input++ {
+			most = max(most, far(input))
+		}
+		w.Add(c.In(name), most, "")
 	}
 }
 

@@ -75,7 +75,7 @@ func (p *Posterior) startMatters(origins []float64) bool {
 	const slight = 0.25 // deviations
 	var at task.Points
 	for _, origin := range origins {
-		p.Schema.Append(&at, p.Values.Strip(), p.Rows[:1], origin, nil)
+		p.Schema.Append(&at, p.Values.Strip(), p.Rows[:1], p.from(origin), nil)
 	}
 	var predictions ensemble.Predictions
 	sketch(p.Ensemble, task.Points{}).predict(&predictions, at)
@@ -108,7 +108,7 @@ func (p *Posterior) weighStarts(origins, logWeights []float64) {
 			sketch(p.Ensemble, points.Slice(0, shown)).predict(&predictions, next)
 			for k, z := range next.Y {
 				if task.Seen(z) { // Readings that are predicted together are not independent, so each counts for less.
-					density := predictions.At(k/predictions.Outputs, k%predictions.Outputs).LogProb(float64(z))
+					density := predictions.At(k/predictions.Outputs, k%predictions.Outputs).LogMass(next.Ends(k))
 					logWeights[i] += max(density, floor) / math.Sqrt(float64(next.Rows))
 				}
 			}

@@ -66,7 +66,7 @@ func (t *Tabulator) readBatch(ctx context.Context, next func() (*table.Table, er
 		var chunk *table.Table
 		if chunk, b.err = next(); b.err == nil {
 			b.chunks, b.err, rows = append(b.chunks, chunk), ctx.Err(), rows+chunk.Len()
-			cells += chunk.Len() * (len(chunk.Columns()) + len(t.Above)*(3+len(t.levels))) / 2
+			cells += chunk.Len() * (len(chunk.Columns()) + len(t.likelihoods)*(3+len(t.levels))) / 2
 		}
 	}
 	return b

@@ -2,14 +2,13 @@ package predict
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/heed-np/heed/internal/diag"
-	"github.com/heed-np/heed/internal/dist"
 	"github.com/heed-np/heed/internal/match"
 	"github.com/heed-np/heed/internal/parallel"
 	"github.com/heed-np/heed/internal/schema"
@@ -58,8 +57,20 @@ func (m *Model) Tabulator(seen *table.Table, o TableOptions) (t *Tabulator, err 
 	if t.Below, err = m.limits("below", o.Below); err != nil {
 		return nil, err
 	}
-	t.Query, err = m.Query(seen, o.Threads)
-	return t, err
+	if t.Query, err = m.Query(seen, o.Threads); err != nil {
+		return nil, err
+	}
+	for i := range m.Schema.Y {
+		y := &m.Schema.Y[i]
+		for _, asked := range []float64{t.Above[i], t.Below[i]} {
+			if y.High != nil && !y.High.Declared && (asked > y.High.Value || t.Above[i] == y.High.Value) {
+				t.Warnings.Add(schema.AskedBeyond.In(y.Name), 1, fmt.Sprint(y.High.Value))
+			} else if y.Low != nil && !y.Low.Declared && (asked < y.Low.Value || t.Below[i] == y.Low.Value) {
+				t.Warnings.Add(schema.AskedBeyond.In(y.Name), 1, fmt.Sprint(y.Low.Value))
+			}
+		}
+	}
+	return t, nil
 }
 
 // limits returns a limit for each output, NaN where none is given.
@@ -74,7 +85,9 @@ func (m *Model) limits(setting diag.Setting, given map[string]float64) ([]float6
 		case !ok:
 			return nil, diag.Usagef("%s takes COL=V, where COL is one of %s", setting, strings.Join(names, ", "))
 		}
-		if math.IsNaN(limit) || !math.IsNaN(limits[i]) {
+		if m.Schema.Y[i].IsLabel() {
+			return nil, diag.Usagef("%s does not apply to %s, which holds labels; predict gives the chance of each", setting, names[i])
+		} else if math.IsNaN(limit) || !math.IsNaN(limits[i]) {
 			return nil, diag.Usagef("%s takes one number for %s", setting, names[i])
 		}
 		limits[i] = limit
@@ -113,7 +126,7 @@ func (t *Tabulator) Tabulate(ctx context.Context, tables ...*table.Table) ([]*ta
 	for i := 0; i < len(tables) && err == nil; i++ {
 		var columns []*table.Column
 		for output := range outputs {
-			columns = append(columns, t.columns(&outputs[output], &t.Schema.Y[output], from, from+tables[i].Len())...)
+			columns = append(columns, t.columns(&outputs[output], from, from+tables[i].Len())...)
 		}
 		out[i], err = t.Extend(tables[i], columns...)
 		from += tables[i].Len()
@@ -143,84 +156,4 @@ func (t *Tabulator) balance(ts *Targets) (tasks []Task) {
 		}
 	}
 	return tasks
-}
-
-// figures holds one output's new columns. Those that are not wanted are nil.
-type figures struct {
-	used                           []int
-	mean, sd, above, below, logPDF []float64
-	quantiles                      [][]float64
-}
-
-func (t *Tabulator) newFigures(output, rows int) figures {
-	column := func(wanted bool) []float64 {
-		if !wanted {
-			return nil
-		}
-		return make([]float64, rows)
-	}
-	f := figures{
-		used: make([]int, rows), mean: column(true), sd: column(true), logPDF: column(t.logPDF),
-		above: column(!math.IsNaN(t.Above[output])), below: column(!math.IsNaN(t.Below[output])),
-	}
-	for range t.levels {
-		f.quantiles = append(f.quantiles, column(true))
-	}
-	return f
-}
-
-func (t *Tabulator) fill(f *figures, output int, rows []int32, a *Answer, v *schema.Values) {
-	quantiles := make([]float64, len(t.levels))
-	for i, row := range rows {
-		d := a.At(i, output)
-		f.used[row] = a.Posterior.Readings[output]
-		f.mean[row], f.sd[row] = d.Moments()
-		d.Quantiles(quantiles, t.levels)
-		for k, q := range quantiles {
-			f.quantiles[k][row] = q
-		}
-		if f.above != nil {
-			f.above[row] = d.Survival(t.Above[output])
-		}
-		if f.below != nil {
-			f.below[row] = d.CDF(t.Below[output])
-		}
-		if f.logPDF != nil {
-			if f.logPDF[row] = v.Y[output][row]; !math.IsNaN(f.logPDF[row]) {
-				f.logPDF[row] = d.LogProb(v.Y[output][row])
-			}
-		}
-	}
-}
-
-// Resolution is the share of a deviation, or of a probability, that printing keeps.
-const Resolution = 1e-3
-
-// columns returns the figures of some rows.
-func (t *Tabulator) columns(f *figures, y *schema.Y, from, to int) []*table.Column {
-	columns := []*table.Column{table.Ints(y.Name+"_n", f.used[from:to])}
-	add := func(suffix string, values []float64, step func(row int) float64) {
-		if values != nil {
-			steps := make([]float64, to-from)
-			for i := range steps {
-				steps[i] = Resolution * step(from+i)
-			}
-			columns = append(columns, table.Rounded(y.Name+suffix, values[from:to], steps))
-		}
-	}
-	bySD := func(row int) float64 { return f.sd[row] }
-	add("_mean", f.mean, bySD)
-	add("_sd", f.sd, bySD)
-	for k, q := range f.quantiles {
-		step := bySD
-		if y.Warp.Kind == dist.Log { // a low quantile may be far smaller than the deviation
-			step = func(row int) float64 { return min(f.sd[row], math.Abs(q[row])) }
-		}
-		add("_q"+strconv.FormatFloat(t.levels[k], 'f', -1, 64), q, step)
-	}
-	const finest = 1e-6
-	add("_p_above", f.above, func(row int) float64 { return max(min(f.above[row], 1-f.above[row])/10, finest) })
-	add("_p_below", f.below, func(row int) float64 { return max(min(f.below[row], 1-f.below[row])/10, finest) })
-	add("_logpdf", f.logPDF, func(int) float64 { return 0.01 })
-	return columns
 }

@@ -83,6 +83,14 @@ func (c *Context) ReadTargets(at *table.Table) (*Values, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, e := range c.schema.Events {
+		if column, err := at.Column(e.Name); err == nil {
+			amounts, err := readFloats(column, e.Format)
+			if row := slices.IndexFunc(amounts, given); row >= 0 || err != nil {
+				return nil, cmp.Or(err, column.Errorf(row, "events, planned ones too, go in the context, on rows with an empty y; move this one there"))
+			}
+		}
+	}
 	for _, i := range c.assumed {
 		x := &c.schema.X[i]
 		if f, _ := DateFormat(at, x.Name, x.Format); cmp.Or(f.DateOrder, x.Format.DateOrder) != x.Format.DateOrder {
@@ -103,6 +111,7 @@ func (c *Context) Review(w *diag.Warnings) {
 	for i, rows := range c.Rows {
 		if _, used := c.exact[c.Keys[i]]; used {
 			read, blank := c.Values.Partition(rows)
+			blank = c.Values.idle(blank)
 			// A row that gives its task's start is not wasted.
 			start := c.schema.earliest(c.Values, blank)
 			if !missing(start) && !(c.schema.earliest(c.Values, read) < start) {

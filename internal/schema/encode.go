@@ -11,14 +11,13 @@ import (
 // maxInput bounds standardised inputs, far beyond any real data, so that nothing in a network overflows.
 const maxInput = 1e4
 
-// Append adds the listed rows to p as a model reads them, with their y if v has any. The origin is the
-// start of the rows' task.
-func (s *Schema) Append(p *task.Points, v *Values, rows []int32, origin float64, likelihoods []likelihood.Likelihood) {
+// Append adds the listed rows to p as a model reads them, with their y if there are likelihoods. The
+// history is that of the rows' task.
+func (s *Schema) Append(p *task.Points, v *Values, rows []int32, h *History, likelihoods []likelihood.Likelihood) {
 	inputs, labels := s.widths()
 	p.Rows += len(rows)
 	xs := extend(&p.X, len(rows)*inputs)
 	ids := extend(&p.Labels, len(rows)*labels)
-	ys := extend(&p.Y, len(rows)*len(v.Y))
 
 	input, label := 0, 0
 	for i := range s.X {
@@ -34,18 +33,34 @@ func (s *Schema) Append(p *task.Points, v *Values, rows []int32, origin float64,
 		for r, row := range rows {
 			place := values[row]
 			if i == s.Order {
-				place = s.place(place, origin)
+				place = s.place(place, h.Origin)
 			}
 			x.encode(xs[r*inputs+input:][:width], values[row], place)
 		}
 		input += width
 	}
-	for i, values := range v.Y {
+	events, past := s.derived()
+	for r := 0; r < len(rows) && events+past > 0; r++ {
+		s.derive(xs[(r+1)*inputs-events-past:(r+1)*inputs], h, s.time(v, rows[r]))
+	}
+
+	ys := extend(&p.Y, len(rows)*len(likelihoods))
+	var slacks [][2]float32
+	if v.intervals(likelihoods) {
+		slacks = extend(&p.Slack, len(ys))
+	}
+	for i := range likelihoods {
+		l := &likelihoods[i]
 		for r, row := range rows {
-			ys[r*len(v.Y)+i] = likelihoods[i].Encode(values[row])
+			z, slack := l.Encode(v.Y[l.Output][row], v.Side(l.Output, row))
+			if ys[r*len(likelihoods)+i] = z; slacks != nil {
+				slacks[r*len(likelihoods)+i] = slack
+			}
 		}
 	}
 }
+
+func bound(z float64) float32 { return float32(min(max(z, -maxInput), maxInput)) }
 
 // place returns a value of the ordering column as training saw it: from the origin if it is relative.
 // A task with no origin is at its start.
@@ -68,7 +83,7 @@ func (x *X) encode(inputs []float32, value, place float64) {
 		return
 	}
 	if x.Min < x.Max {
-		inputs[0] = float32(min(max(x.Warp.Observe(place), -maxInput), maxInput))
+		inputs[0] = bound(x.Warp.Observe(place))
 		inputs = inputs[1:]
 	}
 	for i, period := range x.Seasons {
@@ -97,6 +112,14 @@ func (s *Schema) Context(v *Values, rows []int32) (kept []int32, start float64, 
 	}
 	start = s.earliest(v, kept, blank)
 	return kept, start, !s.Relative || s.Forecast || start == s.earliest(v, blank)
+}
+
+// Recent returns those of a task's rows whose past inputs count: for a model of windows, none before the start.
+func (s *Schema) Recent(v *Values, rows []int32, start float64) []int32 {
+	if s.Window == 0 || len(s.Past) == 0 {
+		return rows
+	}
+	return slices.DeleteFunc(slices.Clone(rows), func(row int32) bool { return s.time(v, row) < start })
 }
 
 // WindowContext returns the most rows of a context that a model of such windows reads.

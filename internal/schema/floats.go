@@ -31,7 +31,18 @@ func (s *Schema) ReadFloats(x, y []float64, outputs int) (*Values, error) {
 	v := &Values{X: transpose(x, len(s.X)), Y: transpose(y, outputs)}
 	for i := range s.X {
 		if s.X[i].IsLabel() {
-			v.X[i] = s.ReadLabels(i, table.Floats(s.X[i].Name, v.X[i]), v)
+			v.X[i] = s.readLabels(&s.X[i], table.Floats(s.X[i].Name, v.X[i]), v)
+		}
+	}
+	if outputs > 0 && len(s.Past)+len(s.Events) > 0 {
+		return nil, diag.Usagef("this model reads past inputs or events, so give its context as a table")
+	}
+	for i := range v.Y {
+		if own := &s.Y[i]; own.Low != nil && own.Low.Declared || own.High != nil && own.High.Declared {
+			var err error
+			if v.Y[i], _, err = own.read(table.Floats(own.Name, v.Y[i])); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return v, nil

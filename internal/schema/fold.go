@@ -12,6 +12,7 @@ func (d *Data) Subset(tasks []int) *Data {
 	some := &Data{Values: d.Values}
 	for _, i := range tasks {
 		some.Tasks, some.Rows, some.Blank = append(some.Tasks, d.Tasks[i]), append(some.Rows, d.Rows[i]), append(some.Blank, d.Blank[i])
+		some.Events = append(some.Events, d.Events[i])
 	}
 	return some
 }
@@ -43,13 +44,14 @@ func (s *Schema) Refit(d *Data) (task.Shape, task.Scaling) {
 			scaling.Marks = append(scaling.Marks, [2]int{input + x.inputs() - 1, input})
 		}
 	}
-	for i, y := range s.Y {
-		values := gather(d.Values.Y[i], d.Rows)
-		if low, high, _ := extent(values); low < high {
-			scaling.Outputs = append(scaling.Outputs, dist.NewLink(y.Warp, chooseWarp(d, values)))
-		} else { // a constant has no scale of its own
-			scaling.Outputs, shape.Outputs[i] = append(scaling.Outputs, same), s.Shape.Outputs[i]
+	for i, l := range s.Likelihoods() {
+		values, link := gather(d.Values.Y[l.Output], d.Rows), same
+		if low, high, _ := extent(values); low >= high || l.Warp.Kind == dist.Piecewise { // it has no scale of its own
+			shape.Outputs[i] = s.Shape.Outputs[i]
+		} else if own := dist.NewLink(l.Warp, chooseWarp(d, values)); own.From == nil || len(d.Tasks[0].Slack) == 0 {
+			link = own // A curve would move the ends of intervals on the way back.
 		}
+		scaling.Outputs = append(scaling.Outputs, link)
 	}
 	return shape, scaling
 }

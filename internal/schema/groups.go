@@ -114,17 +114,3 @@ func (g *Groups) usable(v *Values, keyed bool) (tasks, blank [][]int32) {
 	}
 	return tasks, blank
 }
-
-// windows cuts each task, whose rows are in order, into pieces of n rows. They end at its last row,
-// and the rows left over at its start make a shorter piece.
-func windows(tasks [][]int32, n int) [][]int32 {
-	var pieces [][]int32
-	for _, rows := range tasks {
-		odd := len(rows) % n
-		if odd > 0 {
-			pieces = append(pieces, rows[:odd])
-		}
-		pieces = slices.AppendSeq(pieces, slices.Chunk(rows[odd:], n))
-	}
-	return pieces
-}

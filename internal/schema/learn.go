@@ -1,8 +1,9 @@
 package schema
 
 import (
-	"errors"
+	"cmp"
 	"slices"
+	"sort"
 
 	"github.com/heed-np/heed/internal/diag"
 	"github.com/heed-np/heed/internal/task"
@@ -17,8 +18,10 @@ type Data struct {
 	// Rows lists, for each task, the table's rows.
 	Rows   [][]int32
 	Values *Values
-	// Blank lists, for each task, its rows with no y. One of them may give its start. Windows have none.
-	Blank    [][]int32
+	// Blank lists, for each task, its rows with no y. One of them may give its start, unless it is a window.
+	Blank [][]int32
+	// Events lists the rows with an event. The windows of a series share them.
+	Events   [][]int32
 	Warnings diag.Warnings
 }
 
@@ -31,11 +34,12 @@ func Learn(t *table.Table, roles Roles) (*Schema, *Data, error) {
 		return nil, nil, diag.Usagef("there is no table to learn from")
 	}
 	s := &Schema{Order: -1, Window: roles.Window, Forecast: roles.Forecast != "" || roles.Window > 0}
-	categorical, err := s.inferColumns(t, roles)
+	d := &Data{}
+	categorical, err := s.inferColumns(t, &roles, &d.Warnings)
 	if err != nil {
 		return nil, nil, err
 	}
-	d, err := s.group(t, s.Task)
+	skipped, err := s.group(d, t, s.Task)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -46,18 +50,27 @@ func Learn(t *table.Table, roles Roles) (*Schema, *Data, error) {
 		s.mergeMisspelt(i, d, categorical[i])
 		s.X[i].Varies = varies(d.Values.X[i], d.Rows)
 	}
-	if err := s.chooseOrder(t, roles.Forecast); err != nil {
+	if roles.Events == nil {
+		s.takeEvents(d, t, roles.Forecast)
+	}
+	if err := s.chooseOrder(t, &roles); err != nil {
 		return nil, nil, err
 	}
+	if err := s.checkTimes(t, d.Values); err != nil {
+		return nil, nil, err
+	}
+	skipped()
 	source := t.Select(nil) // from here on, a large table's memory can be reused
 	s.arrange(d)
-	if s.Order >= 0 && !s.Forecast && s.X[s.Order].Format.Kind != table.Date && !distinct(d.Values.X[s.Order], d.Rows) {
+	if s.Order >= 0 && !s.Forecast && len(s.Events) == 0 && s.X[s.Order].Format.Kind != table.Date && !distinct(d.Values.X[s.Order], d.Rows) {
 		s.Order = -1
 	}
 	s.fitX(d, roles.OneAxis)
-	if err := s.fitY(source, d); err != nil {
+	if err := cmp.Or(s.fitY(source, d, &roles), s.fitEvents(source, d)); err != nil {
 		return nil, nil, err
 	}
+	s.fitPast(d)
+	s.reviewFuture(d)
 	s.encode(d)
 	s.Shape, s.Fingerprint = s.measure(d.Tasks), d.Values.Fingerprint(d.Rows...)
 	if roles.OneAxis {
@@ -68,13 +81,6 @@ func Learn(t *table.Table, roles Roles) (*Schema, *Data, error) {
 	}
 	return s, d, nil
 }
-
-// The settings that messages name.
-const (
-	setTask, setX, setY         diag.Setting = "task", "x", "y"
-	setCategorical, setForecast diag.Setting = "categorical", "forecast"
-	setWindow, setGrid          diag.Setting = "window", "grid"
-)
 
 func tooFewTasks(source *table.Table, roles *Roles, d *Data) error {
 	mend := diag.Textf("check %s, or cut one long series into tasks with %s N", setTask, setWindow)
@@ -95,57 +101,115 @@ func (s *Schema) Tasks(t *table.Table) (*Data, error) {
 	if err != nil {
 		return nil, err
 	}
-	d, err := s.group(t, keys)
+	d := &Data{}
+	skipped, err := s.group(d, t, keys)
 	if err == nil && len(keys) == 0 {
 		err = s.checkOneTask(t, d.Values)
 	}
 	if err != nil {
 		return nil, err
 	}
+	skipped()
 	s.arrange(d)
 	s.encode(d)
 	return d, nil
 }
 
-func (s *Schema) group(t *table.Table, keys []string) (*Data, error) {
+// group reads a table into d, by task. Once the events are known, skipped warns of the rows that say nothing.
+func (s *Schema) group(d *Data, t *table.Table, keys []string) (skipped func(), err error) {
 	groups, err := Group(t, keys)
 	if err != nil {
 		return nil, err
 	}
-	d := &Data{}
 	if d.Values, err = s.Read(t); err != nil {
 		return nil, err
 	}
 	groups.review(&d.Warnings, len(keys) > 0)
 	d.Rows, d.Blank = groups.usable(d.Values, len(keys) > 0)
-	d.Warnings.Add(NoReading, groups.named(len(keys) > 0)-countRows(d.Rows), "")
-	return d, nil
+	return func() {
+		used := countRows(d.Rows)
+		for _, rows := range d.Blank {
+			used += len(rows) - len(d.Values.idle(rows))
+		}
+		d.Warnings.Add(NoReading, groups.named(len(keys) > 0)-used, "")
+	}, nil
 }
 
-// arrange sorts each task's rows and cuts the windows.
+// takeEvents makes events of the x that look like them.
+func (s *Schema) takeEvents(d *Data, t *table.Table, forecast string) {
+	if c, err := t.Column(forecast); err == nil {
+		forecast = c.Name()
+	}
+	v := d.Values
+	for taken, i := range s.findEvents(d, forecast) {
+		if i -= taken; len(s.X) > 1 {
+			s.Events, v.Events = append(s.Events, Event{Name: s.X[i].Name, Format: s.X[i].Format}), append(v.Events, v.X[i])
+			s.X, v.X = slices.Delete(s.X, i, i+1), slices.Delete(v.X, i, i+1)
+		}
+	}
+}
+
+// arrange sorts each task's rows, lists its events, and cuts the windows.
 func (s *Schema) arrange(d *Data) {
 	compare := d.Values.comparer(s.Order)
-	for _, rows := range d.Rows {
+	d.Events = make([][]int32, len(d.Rows))
+	for task, rows := range d.Rows {
 		slices.SortFunc(rows, compare)
+		if len(s.Events) > 0 {
+			d.Events[task] = slices.DeleteFunc(slices.Concat(rows, d.Blank[task]), func(row int32) bool { return !d.Values.hasEvent(row) })
+		}
 	}
 	if s.Window > 0 {
-		d.Rows = windows(d.Rows, s.Window)
-		d.Blank = make([][]int32, len(d.Rows))
+		s.cutWindows(d)
 	}
+}
+
+// cutWindows cuts each task into pieces that end at its last row. The rows left over at its start make a shorter one.
+func (s *Schema) cutWindows(d *Data) {
+	whole := Data{Rows: d.Rows, Blank: d.Blank, Events: d.Events}
+	d.Rows, d.Blank, d.Events = nil, nil, nil
+	for task, rows := range whole.Rows {
+		var blank []int32
+		if len(s.Past) > 0 {
+			blank = whole.Blank[task]
+			s.Sort(d.Values, blank)
+		}
+		before := func(row int32) int {
+			return sort.Search(len(blank), func(i int) bool { return s.time(d.Values, blank[i]) >= s.time(d.Values, row) })
+		}
+		for size := (len(rows)-1)%s.Window + 1; len(rows) > 0; rows, size = rows[size:], s.Window {
+			d.Rows, d.Events = append(d.Rows, rows[:size]), append(d.Events, whole.Events[task])
+			d.Blank = append(d.Blank, blank[before(rows[0]):before(rows[size-1])])
+		}
+	}
+}
+
+// continues reports whether a task is a further window of the same series, with events.
+func (d *Data) continues(task int) bool {
+	return task > 0 && len(d.Events[task]) > 0 && len(d.Events[task-1]) > 0 && d.Events[task][0] == d.Events[task-1][0]
 }
 
 func (s *Schema) encode(d *Data) {
-	rows := countRows(d.Rows)
+	rows, likelihoods := countRows(d.Rows), s.Likelihoods()
 	inputs, labels := s.widths()
 	all := task.Points{
 		X:      make([]float32, 0, rows*inputs),
 		Labels: make([]int32, 0, rows*labels),
-		Y:      make([]float32, 0, rows*len(s.Y)),
+		Y:      make([]float32, 0, rows*len(likelihoods)),
+	}
+	if d.Values.intervals(likelihoods) {
+		all.Slack = make([][2]float32, 0, rows*len(likelihoods))
 	}
 	d.Tasks = make([]task.Points, len(d.Rows))
-	likelihoods := s.Likelihoods()
+	var h History
 	for i, rows := range d.Rows {
-		s.Append(&all, d.Values, rows, s.Start(d, i), likelihoods)
+		if !d.continues(i) {
+			h = s.History(d.Values, 0, d.Events[i], nil)
+		}
+		if h.Origin = s.Start(d, i); len(s.Past) > 0 {
+			h = s.recall(h, d.Values, slices.Concat(rows, d.Blank[i]))
+		}
+		s.Append(&all, d.Values, rows, &h, likelihoods)
 		d.Tasks[i] = all.Slice(all.Rows-len(rows), all.Rows)
 	}
 }
@@ -165,82 +229,14 @@ func countRows(tasks [][]int32) (n int) {
 	return n
 }
 
-// inferColumns finds each column, and what it holds. It returns which x were declared to be labels.
-func (s *Schema) inferColumns(t *table.Table, roles Roles) (declared []bool, err error) {
-	if len(roles.X) > MaxX || len(roles.Y) > MaxY {
-		return nil, t.Errorf(-1, "a model takes at most %d x and %d y columns", MaxX, MaxY)
-	}
-	var tasks, xs, ys, categorical []*table.Column
-	for _, role := range []struct {
-		names   []string
-		columns *[]*table.Column
-	}{{roles.Task, &tasks}, {roles.X, &xs}, {roles.Y, &ys}, {roles.Categorical, &categorical}} {
-		for _, name := range role.names {
-			c, err := t.Column(name)
-			if err != nil {
-				return nil, err
-			}
-			if slices.Contains(*role.columns, c) {
-				return nil, c.Errorf(-1, "it is listed twice; list it once")
-			}
-			*role.columns = append(*role.columns, c)
-		}
-	}
-	for _, c := range categorical {
-		if !slices.Contains(xs, c) && !slices.Contains(tasks, c) {
-			return nil, c.Errorf(-1, "%s applies to x columns; add it to %s", setCategorical, setX)
-		}
-	}
-	for _, c := range tasks {
-		s.Task = append(s.Task, c.Name())
-	}
-	for _, c := range xs {
-		x, err := inferX(c, slices.Contains(categorical, c))
-		if err != nil {
-			return nil, err
-		}
-		s.X, declared = append(s.X, x), append(declared, slices.Contains(categorical, c))
-	}
-	for _, c := range ys {
-		if slices.Contains(xs, c) || slices.Contains(tasks, c) {
-			return nil, c.Errorf(-1, "a y column cannot also be an x or a task; take it out of one list")
-		}
-		format, err := c.InferAs(table.Number)
-		if stray, ok := errors.AsType[*table.Error](err); ok {
-			if own, _ := c.Infer(); own.Kind == table.Label {
-				stray.Message += " (the column seems to hold labels, but a y must be a number; for two classes, write 0 and 1)"
-			}
-		}
-		if err != nil {
-			return nil, err
-		}
-		s.Y = append(s.Y, Y{Name: c.Name(), Format: format})
-	}
-	return declared, nil
-}
-
-func inferX(c *table.Column, categorical bool) (x X, err error) {
-	x = X{Name: c.Name(), Format: table.Format{Kind: table.Label}}
-	if !categorical {
-		if x.Format, err = c.Infer(); err != nil {
-			return x, err
-		}
-	}
-	if x.IsLabel() {
-		labels, _ := c.Labels()
-		x.Labels = slices.DeleteFunc(slices.Sorted(slices.Values(labels)), func(label string) bool { return label == "" })
-		if len(x.Labels) > MaxLabels {
-			return x, c.Errorf(-1, "it has %d different labels, and the limit is %d; group the rare ones, or leave it out of %s", len(x.Labels), MaxLabels, setX)
-		}
-	}
-	return x, nil
-}
-
 // chooseOrder picks the x that may order a task's rows: the one named, or else the first date that
 // varies within tasks, or else the only number that does.
-func (s *Schema) chooseOrder(t *table.Table, forecast string) error {
-	if forecast != "" {
-		c, err := t.Column(forecast)
+func (s *Schema) chooseOrder(t *table.Table, roles *Roles) error {
+	if roles.OneAxis && len(s.Events) > 0 {
+		return errOneAxis
+	}
+	if roles.Forecast != "" {
+		c, err := t.Column(roles.Forecast)
 		if err != nil {
 			return err
 		}
@@ -269,6 +265,8 @@ func (s *Schema) chooseOrder(t *table.Table, forecast string) error {
 		s.Order = numbers[0]
 	} else if s.Window > 0 {
 		return t.Errorf(-1, "%s needs to know which x column is time; name it with %s", setWindow, setForecast)
+	} else if len(s.Events) > 0 {
+		return t.Errorf(-1, "%s holds events, which need to know which x column is time; name it with %s", s.Events[0].Name, setForecast)
 	}
 	return nil
 }

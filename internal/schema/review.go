@@ -2,8 +2,12 @@ package schema
 
 import (
 	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/heed-np/heed/internal/diag"
+	"github.com/heed-np/heed/table"
 )
 
 // NoReading is the concern of rows that were skipped for having no y.
@@ -38,4 +42,34 @@ func (s *Schema) Review(w *diag.Warnings, v *Values) {
 		w.Add(missingX.In(x.Name), gaps, "")
 		w.Add(ignoredX.In(x.Name), changed, "")
 	}
+}
+
+var futureInput = diag.Concern{
+	Kind: "future_input", Text: "it changes within tasks, so forecasts and their scores take its future values as known; if it is measured along with y, name it in %s",
+}
+
+// reviewFuture points out the numbers that a forecast must be given ahead, unless time alone settles them.
+func (s *Schema) reviewFuture(d *Data) {
+	for i := 0; s.Forecast && i < len(s.X); i++ {
+		if x := &s.X[i]; i != s.Order && x.Varies && x.Format.Kind == table.Number && !s.followsTime(d, i) {
+			d.Warnings.Add(futureInput.In(x.Name), 1, "--past (Past in Go)")
+		}
+	}
+}
+
+// followsTime reports whether a column moves in step with time, as an age does, or is the same for all tasks at a time.
+func (s *Schema) followsTime(d *Data, column int) bool {
+	const enough = 100_000
+	byTime, shared, repeats, straight := map[float64]float64{}, true, 0, true
+	for _, rows := range d.Rows {
+		own := s.seriesOf(d.Values, rows, func(row int32) float64 { return d.Values.X[column][row] })
+		straight = straight && (len(own.times) < 3 || !(math.Abs(stat.Correlation(own.times, own.values, nil)) < 0.999))
+		for i := 0; i < len(own.times) && len(byTime) < enough; i++ {
+			if earlier, known := byTime[own.times[i]]; known {
+				shared, repeats = shared && earlier == own.values[i], repeats+1
+			}
+			byTime[own.times[i]] = own.values[i]
+		}
+	}
+	return straight || shared && repeats > len(byTime)
 }

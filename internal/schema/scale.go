@@ -126,26 +126,6 @@ func visibleSeasons(dates []float64) (periods []float64) {
 	return periods
 }
 
-// fitY chooses each y's warp.
-func (s *Schema) fitY(source *table.Table, d *Data) error {
-	for i := range s.Y {
-		y := &s.Y[i]
-		values := gather(d.Values.Y[i], d.Rows)
-		if y.Min, y.Max, y.Missing = extent(values); y.Missing == len(values) {
-			column, _ := source.Column(y.Name) // it has been read
-			return column.Errorf(-1, "it has no numbers; fill it in, or leave it out of %s", setY)
-		}
-		for _, v := range values {
-			if !missing(v) {
-				y.Mean += (v - y.Min) / float64(len(values)-y.Missing)
-			}
-		}
-		y.Mean += y.Min
-		y.Warp = chooseWarp(d, values)
-	}
-	return nil
-}
-
 // appendSteps adds the differences, where not zero, between neighbours. It may overwrite sorted.
 func appendSteps(steps, sorted []float64) []float64 {
 	for i := 1; i < len(sorted); i++ {

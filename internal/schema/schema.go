@@ -12,7 +12,6 @@ import (
 	"sync"
 
 	"github.com/heed-np/heed/internal/dist"
-	"github.com/heed-np/heed/internal/likelihood"
 	"github.com/heed-np/heed/internal/match"
 	"github.com/heed-np/heed/internal/task"
 	"github.com/heed-np/heed/table"
@@ -31,6 +30,9 @@ type Schema struct {
 	Task []string `json:"task"`
 	X    []X      `json:"x"`
 	Y    []Y      `json:"y"`
+	// Events and Past give the last of the inputs, in that order.
+	Events []Event `json:"events,omitempty"`
+	Past   []Past  `json:"past,omitempty"`
 	// Order is the place in X of the column that orders a task's rows, or -1.
 	Order int `json:"order"`
 	// Forecast is set when contexts precede their targets in that order.
@@ -69,17 +71,6 @@ type X struct {
 	index *match.Index
 }
 
-// Y is one y column.
-type Y struct {
-	Name    string       `json:"name"`
-	Format  table.Format `json:"format"`
-	Missing int          `json:"missing,omitempty"`
-	Min     float64      `json:"min"`
-	Max     float64      `json:"max"`
-	Mean    float64      `json:"mean"`
-	Warp    dist.Warp    `json:"transform"`
-}
-
 // IsLabel reports whether the column holds labels, not numbers or dates.
 func (x *X) IsLabel() bool { return x.Format.Kind == table.Label }
 
@@ -105,7 +96,8 @@ func (s *Schema) widths() (inputs, labels int) {
 			labels++
 		}
 	}
-	return max(inputs, 1), labels
+	events, past := s.derived()
+	return max(inputs, 1) + events + past, labels
 }
 
 // OrderInput returns the input that orders a task's rows, or -1.
@@ -128,26 +120,32 @@ func (s *Schema) Input(column int) int {
 	return input
 }
 
-// Likelihoods returns each output's likelihood.
-func (s *Schema) Likelihoods() []likelihood.Likelihood {
-	all := make([]likelihood.Likelihood, len(s.Y))
-	for i, y := range s.Y {
-		all[i] = likelihood.NewContinuous(y.Warp, y.Min)
-	}
-	return all
-}
-
 // Check reports why a schema that was read from a file cannot be used.
 func (s *Schema) Check() error {
+	for i := range s.Y {
+		if err := s.Y[i].check(); err != nil {
+			return fmt.Errorf("column %q: %w", s.Y[i].Name, err)
+		}
+	}
+	for i := range s.Events {
+		if err := s.Events[i].check(); err != nil {
+			return fmt.Errorf("column %q: %w", s.Events[i].Name, err)
+		}
+	}
+	for i := range s.Past {
+		if err := s.Past[i].check(s.Order >= 0); err != nil {
+			return fmt.Errorf("column %q: %w", s.Past[i].Name, err)
+		}
+	}
 	inputs, labels := s.widths()
 	switch {
-	case len(s.X) == 0 || len(s.X) > MaxX || len(s.Y) == 0 || len(s.Y) > MaxY || len(s.Task) > MaxX:
+	case len(s.X) == 0 || len(s.X)+len(s.Past)+len(s.Events) > MaxX || len(s.Y) == 0 || len(s.Y) > MaxY || len(s.Shape.Outputs) > MaxY || len(s.Task) > MaxX:
 		return errors.New("the number of columns is out of range")
-	case len(s.Shape.Inputs) != inputs || len(s.Shape.Labels) != labels || len(s.Shape.Outputs) != len(s.Y):
+	case len(s.Shape.Inputs) != inputs || len(s.Shape.Labels) != labels || len(s.Shape.Outputs) != len(s.Likelihoods()):
 		return errors.New("the columns do not match the network's shape")
 	case s.Order < -1 || s.Order >= len(s.X) || s.Window < 0:
 		return errors.New("the ordering column is out of range")
-	case s.Order < 0 && (s.Forecast || s.Relative || s.Window > 0):
+	case s.Order < 0 && (s.Forecast || s.Relative || s.Window > 0 || len(s.Events) > 0):
 		return errors.New("the ordering column is missing")
 	case s.Order >= 0 && (s.X[s.Order].IsLabel() || s.X[s.Order].Min >= s.X[s.Order].Max):
 		return errors.New("the ordering column cannot order rows")
@@ -163,14 +161,6 @@ func (s *Schema) Check() error {
 				return fmt.Errorf("column %q: its labels do not match the network's shape", x.Name)
 			}
 			sizes = sizes[1:]
-		}
-	}
-	for _, y := range s.Y {
-		if y.Format.Kind != table.Number {
-			return fmt.Errorf("column %q: a y must be a number", y.Name)
-		}
-		if err := y.Warp.Check(); err != nil {
-			return fmt.Errorf("column %q: %w", y.Name, err)
 		}
 	}
 	return nil

@@ -4,21 +4,29 @@ import (
 	"math"
 	"slices"
 
-	"github.com/heed-np/heed/internal/likelihood"
 	"github.com/heed-np/heed/internal/task"
 )
 
 // measure returns the shape of some encoded tasks.
 func (s *Schema) measure(tasks []task.Points) task.Shape {
 	inputs, labels := s.widths()
-	shape := task.Shape{Inputs: make([]task.Input, inputs), Outputs: make([]task.Output, len(s.Y))}
+	outputs := len(s.Likelihoods())
+	shape := task.Shape{Inputs: make([]task.Input, inputs), Outputs: make([]task.Output, outputs)}
+	events, past := s.derived()
 	for i := range shape.Inputs {
 		low, high := columnRange(tasks, i, inputs, func(p task.Points) []float32 { return p.X })
-		shape.Inputs[i] = task.Input{Low: low, High: high, Gap: usualStep(tasks, i, inputs)}
+		shape.Inputs[i] = task.Input{Low: low, High: high, Gap: usualStep(tasks, i, inputs), Derived: i >= inputs-events-past}
+		if i >= inputs-past { // Part of a task gives values that the whole does not, but none beyond those of one reading.
+			const reach = 4
+			shape.Inputs[i].Low, shape.Inputs[i].High = min(low, -reach), max(high, reach)
+		}
 	}
 	for i := range shape.Outputs {
-		low, high := columnRange(tasks, i, len(s.Y), func(p task.Points) []float32 { return p.Y })
-		shape.Outputs[i] = task.Output{Low: low, High: high, Usual: usualValues(Readings(tasks, i, len(s.Y)))}
+		low, high := columnRange(tasks, i, outputs, func(p task.Points) []float32 { return p.Y })
+		if low > high { // a rare label may leave its latent value with no reading
+			low, high = -1, 1
+		}
+		shape.Outputs[i] = task.Output{Low: low, High: high, Usual: usualValues(Readings(tasks, i, outputs))}
 	}
 	for i := range s.X {
 		if size := len(s.X[i].Labels) + 1; s.X[i].IsLabel() {
@@ -94,7 +102,10 @@ func Readings(tasks []task.Points, output, outputs int) (sorted []float32) {
 func usualValues(sorted []float32) (usual [][2]float32) {
 	const few, share, leastCount = 12, 20, 4
 	discrete := len(slices.Compact(slices.Clone(sorted))) <= few
-	for first, end := range likelihood.Runs(sorted) {
+	for first, end := 0, 0; first < len(sorted); first = end {
+		for end < len(sorted) && sorted[end] == sorted[first] {
+			end++
+		}
 		if count := end - first; count >= leastCount && (discrete || count*share >= len(sorted)) {
 			usual = append(usual, [2]float32{sorted[first], sorted[first]})
 		}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/heed-np/heed/internal/likelihood"
 	"github.com/heed-np/heed/internal/match"
 	"github.com/heed-np/heed/internal/ops"
 	"github.com/heed-np/heed/table"
@@ -14,8 +15,10 @@ import (
 // seconds, and a label is its id.
 type Values struct {
 	X [][]float64
-	// Y is nil for rows to be predicted.
-	Y [][]float64
+	// Y, Past and Events are nil for rows to be predicted. A y's label is its place among the labels.
+	Y, Past, Events [][]float64
+	// Sides says, for each y, where a reading is at most its value (-1) or at least it (+1). It is nil if none is.
+	Sides [][]int8
 	// Unseen lists the columns that held labels which training did not.
 	Unseen []Unseen
 }
@@ -34,6 +37,31 @@ func (v *Values) HasY(row int32) bool {
 	return slices.ContainsFunc(v.Y, func(y []float64) bool { return !missing(y[row]) })
 }
 
+// Side returns that of a censored reading, and else 0.
+func (v *Values) Side(output int, row int32) int8 {
+	if v.Sides == nil || v.Sides[output] == nil {
+		return 0
+	}
+	return v.Sides[output][row]
+}
+
+// intervals reports whether any reading may be more than a point.
+func (v *Values) intervals(likelihoods []likelihood.Likelihood) bool {
+	return slices.ContainsFunc(v.Sides, func(sides []int8) bool { return sides != nil }) ||
+		slices.ContainsFunc(likelihoods, func(l likelihood.Likelihood) bool { return l.Intervals() })
+}
+
+func (v *Values) hasEvent(row int32) bool {
+	return slices.ContainsFunc(v.Events, func(amounts []float64) bool { return given(amounts[row]) })
+}
+
+// idle returns those of some rows with no y that hold neither an event nor a past input.
+func (v *Values) idle(blank []int32) []int32 {
+	return slices.DeleteFunc(slices.Clone(blank), func(row int32) bool {
+		return v.hasEvent(row) || slices.ContainsFunc(v.Past, func(values []float64) bool { return !missing(values[row]) })
+	})
+}
+
 // Partition returns the rows that hold a reading, and the others. The first may share the memory of rows.
 func (v *Values) Partition(rows []int32) (read, blank []int32) {
 	for _, row := range rows {
@@ -47,10 +75,16 @@ func (v *Values) Partition(rows []int32) (read, blank []int32) {
 	return slices.DeleteFunc(slices.Clone(rows), func(row int32) bool { return !v.HasY(row) }), blank
 }
 
-// Join returns the rows of several values, one after another.
+// Join returns the x and y of several values, one after another.
 func Join(parts []*Values) *Values {
-	all := &Values{X: slices.Clone(parts[0].X), Y: slices.Clone(parts[0].Y)}
+	all := &Values{X: slices.Clone(parts[0].X), Y: slices.Clone(parts[0].Y), Sides: slices.Clone(parts[0].Sides)}
 	for _, part := range parts[1:] {
+		for i, sides := range part.Sides {
+			if sides != nil || all.Sides[i] != nil {
+				all.Sides[i] = append(append(all.Sides[i], make([]int8, all.Len()-len(all.Sides[i]))...), sides...)
+				all.Sides[i] = append(all.Sides[i], make([]int8, part.Len()-len(sides))...)
+			}
+		}
 		for i := range all.X {
 			all.X[i] = append(all.X[i], part.X[i]...)
 		}
@@ -88,6 +122,25 @@ func (v *Values) Fingerprint(tasks ...[]int32) (sum uint64) {
 	return sum
 }
 
+// Extras is like Fingerprint, for the rows' events, past inputs and censoring.
+func (v *Values) Extras(rows []int32) (sum uint64) {
+	columns := slices.Concat(v.Events, v.Past)
+	if len(columns) > 0 {
+		columns = append(columns, v.X...)
+	}
+	for _, row := range rows {
+		var hash uint64
+		for _, c := range columns {
+			hash = ops.Hash(hash, math.Float64bits(c[row]+0))
+		}
+		for output := range v.Sides {
+			hash = ops.Hash(hash, uint64(v.Side(output, row)))
+		}
+		sum += hash
+	}
+	return sum
+}
+
 // ReadX reads a table's x columns.
 func (s *Schema) ReadX(t *table.Table) (*Values, error) { return s.readX(t, nil) }
 
@@ -100,7 +153,7 @@ func (s *Schema) readX(t *table.Table, formats map[int]table.Format) (*Values, e
 			return nil, err
 		}
 		if s.X[i].IsLabel() {
-			v.X[i] = s.ReadLabels(i, c, v)
+			v.X[i] = s.readLabels(&s.X[i], c, v)
 		} else if v.X[i], err = readFloats(c, cmp.Or(formats[i], s.X[i].Format)); err != nil {
 			return nil, err
 		}
@@ -108,29 +161,51 @@ func (s *Schema) readX(t *table.Table, formats map[int]table.Format) (*Values, e
 	return v, nil
 }
 
-// ReadY reads a table's y columns.
-func (s *Schema) ReadY(t *table.Table) ([][]float64, error) {
-	ys := make([][]float64, len(s.Y))
-	for i := range s.Y {
-		c, err := t.Column(s.Y[i].Name)
-		if err != nil {
-			return nil, err
-		}
-		if ys[i], err = readFloats(c, s.Y[i].Format); err != nil {
-			return nil, err
-		}
-	}
-	return ys, nil
-}
-
-// Read reads a table's x and y columns.
+// Read reads all of a table's columns that the model does.
 func (s *Schema) Read(t *table.Table) (*Values, error) {
 	v, err := s.ReadX(t)
 	if err != nil {
 		return nil, err
 	}
-	v.Y, err = s.ReadY(t)
-	return v, err
+	v.Past, v.Events = make([][]float64, len(s.Past)), make([][]float64, len(s.Events))
+	for i := range s.Past {
+		c, err := t.Column(s.Past[i].Name)
+		if err != nil {
+			return nil, err
+		} else if s.Past[i].IsLabel() {
+			v.Past[i] = s.readLabels(&s.Past[i].X, c, v)
+			for row, id := range v.Past[i] {
+				if id == 0 {
+					v.Past[i][row] = math.NaN()
+				}
+			}
+			continue
+		}
+		c, _ = c.Uncensored() // a limit of detection stands in for the value
+		if v.Past[i], err = readFloats(c, s.Past[i].Format); err != nil {
+			return nil, err
+		}
+	}
+	for i, e := range s.Events {
+		c, err := t.Column(e.Name)
+		if err == nil {
+			v.Events[i], err = readFloats(c, e.Format)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return v, cmp.Or(s.ReadY(t, v), s.checkTimes(t, v))
+}
+
+// checkTimes refuses an event that has no time.
+func (s *Schema) checkTimes(t *table.Table, v *Values) error {
+	for row := 0; len(v.Events) > 0 && s.Order >= 0 && row < v.Len(); row++ {
+		if missing(v.X[s.Order][row]) && v.hasEvent(int32(row)) {
+			return t.Errorf(row, "the event here has no %s; fill it in", s.X[s.Order].Name)
+		}
+	}
+	return nil
 }
 
 // MaxMagnitude bounds the numbers that are read, so that their squares and sums stay finite.
@@ -149,9 +224,8 @@ func readFloats(c *table.Column, f table.Format) ([]float64, error) {
 	return values, nil
 }
 
-// ReadLabels returns the ids of the labels in one x column, and notes in v any that are unseen.
-func (s *Schema) ReadLabels(column int, c *table.Column, v *Values) []float64 {
-	x := &s.X[column]
+// readLabels returns the ids of the labels in one x column, and notes in v any that are unseen.
+func (s *Schema) readLabels(x *X, c *table.Column, v *Values) []float64 {
 	s.mutex.Lock()
 	if x.index == nil {
 		x.index = match.NewIndex(x.Labels)
@@ -164,7 +238,7 @@ func (s *Schema) ReadLabels(column int, c *table.Column, v *Values) []float64 {
 			ids[i] = float64(place + 1)
 		}
 	}
-	unseen := Unseen{Column: s.X[column].Name}
+	unseen := Unseen{Column: x.Name}
 	values := make([]float64, len(codes))
 	for row, code := range codes {
 		if values[row] = ids[code]; ids[code] == 0 && labels[code] != "" {

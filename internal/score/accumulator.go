@@ -20,6 +20,7 @@ type Cell struct {
 	// Readings is the least size of context in the rows' bucket.
 	Readings int
 	Forecast bool
+	Scale    Scale
 }
 
 // FillingIn accepts the rows that were predicted from readings round them.
@@ -47,10 +48,11 @@ const (
 	sumImpossible
 	sumCovered // one for each interval
 	sumWidth   = sumCovered + intervals
+	sumBins    = sumCovered // Labels have no intervals. For each bin they have a count, the chances, and how many came.
 )
 
 // sums adds up the figures of some rows.
-type sums [sumWidth + intervals]float64
+type sums [sumBins + 3*bins]float64
 
 func (s *sums) add(other *sums) { floats.Add(s[:], other[:]) }
 
@@ -58,8 +60,12 @@ func (s *sums) add(other *sums) { floats.Add(s[:], other[:]) }
 func (a *Accumulator) Add(o Outcome) {
 	if math.IsNaN(o.Y) {
 		return
+	} else if o.Scale != Numbers {
+		a.AddChances(o, o.Dist.Chances())
+		return
 	}
-	s := a.add(o, o.Dist.Mean())
+	miss := o.Y - o.Dist.Mean()
+	s := a.add(o, miss*miss)
 	if logProb := o.Dist.LogProb(o.Y); math.IsInf(logProb, -1) {
 		s[sumImpossible]++
 	} else {
@@ -69,22 +75,21 @@ func (a *Accumulator) Add(o Outcome) {
 	var q quantiles
 	o.Dist.Quantiles(q[:], levels[:])
 	s[ByCRPS] += q.crps(o.Y)
+	low, high := o.Dist.Interval(o.Y)
+	from, to := o.Dist.Mixture.QuickCDF(low), o.Dist.Mixture.QuickCDF(high)
 	for i := range intervals {
-		low, high := q[i], q[len(q)-1-i]
-		s[sumWidth+i] += high - low
-		if low <= o.Y && o.Y <= high {
-			s[sumCovered+i]++
-		}
+		s[sumWidth+i] += q[len(q)-1-i] - q[i]
+		s[sumCovered+i] += covered(from, to, nominal(i))
 	}
 }
 
 // AddGuess scores, by its error alone, a guess at an outcome's reading.
-func (a *Accumulator) AddGuess(o Outcome, guess float64) { a.add(o, guess) }
+func (a *Accumulator) AddGuess(o Outcome, guess float64) { a.add(o, (o.Y-guess)*(o.Y-guess)) }
 
-func (a *Accumulator) add(o Outcome, mean float64) *sums {
-	s := a.cells.at(Cell{Task: o.Task, Output: o.Output, Readings: bucketOf(o.ContextRows), Forecast: o.Forecast})
+func (a *Accumulator) add(o Outcome, squaredError float64) *sums {
+	s := a.cells.at(Cell{Task: o.Task, Output: o.Output, Readings: bucketOf(o.ContextRows), Forecast: o.Forecast, Scale: o.Scale})
 	s[sumRows]++
-	s[ByRMSE] += (o.Y - mean) * (o.Y - mean)
+	s[ByRMSE] += squaredError
 	return s
 }
 
@@ -104,6 +109,14 @@ func (a *Accumulator) RMSE() Estimate {
 	return a.byTask(func(Cell) bool { return true }).pool(int(ByRMSE)).estimate()
 }
 
+// Error returns, of all the rows, the RMSE or that of the chances of labels.
+func (a *Accumulator) Error() Estimate {
+	if all := a.byTask(func(Cell) bool { return true }); all.scale != Numbers {
+		return all.pool(int(ByCRPS)).estimate()
+	}
+	return a.RMSE()
+}
+
 // Merge adds all that other has seen.
 func (a *Accumulator) Merge(other *Accumulator) {
 	for i, c := range other.cells.keys {
@@ -120,7 +133,10 @@ func bucketOf(contextRows int) int {
 }
 
 // taskSums holds the sums of each task.
-type taskSums struct{ ledger[int, sums] }
+type taskSums struct {
+	ledger[int, sums]
+	scale Scale
+}
 
 // byTask gathers the cells that keep accepts.
 func (a *Accumulator) byTask(keep func(Cell) bool) *taskSums {
@@ -128,6 +144,7 @@ func (a *Accumulator) byTask(keep func(Cell) bool) *taskSums {
 	for i, c := range a.cells.keys {
 		if keep(c) {
 			tasks.at(c.Task).add(&a.cells.values[i])
+			tasks.scale = c.Scale
 		}
 	}
 	return &tasks

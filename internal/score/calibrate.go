@@ -100,31 +100,18 @@ func Calibrate(outcomes []Outcome) Calibration {
 // residual is what the fit needs of an outcome.
 type residual struct {
 	task         int
-	weight, size float64            // size is ln(1 + context rows)
-	needs        [len(aims)]float64 // the least log stretch at which each interval holds the reading
+	weight, size float64 // size is ln(1 + context rows)
+	mixture      dist.Mixture
+	// low and high are the ends of the reading's interval, from the mixture's mean.
+	mean, low, high float64
 }
 
 func newResidual(o *Outcome) (r residual, ok bool) {
-	z := o.Latent()
-	mean, _ := o.Dist.Mixture.Moments()
-	if math.IsNaN(z - mean) {
-		return r, false
-	}
-	// Only the ends on the reading's side of the mean matter.
-	var ends [len(aims)]float64
-	for i, aim := range aims {
-		ends[i] = 0.5 + math.Copysign(aim.level/2, z-mean)
-	}
-	o.Dist.Mixture.Quantiles(ends[:], ends[:])
-	r = residual{task: o.Task, size: logSize(o.ContextRows)}
-	for i, end := range ends {
-		// In a very skewed mixture the end may lie on the other side, and no stretch helps.
-		r.needs[i] = math.Inf(1)
-		if ratio := (z - mean) / (end - mean); ratio >= 0 {
-			r.needs[i] = math.Log(ratio)
-		}
-	}
-	return r, true
+	r = residual{task: o.Task, size: logSize(o.ContextRows), mixture: o.Dist.Mixture}
+	low, high := o.Dist.Interval(o.Y)
+	r.mean, _ = r.mixture.Moments()
+	r.low, r.high = low-r.mean, high-r.mean
+	return r, !math.IsNaN(r.low)
 }
 
 type residuals []residual
@@ -163,11 +150,14 @@ func (rs residuals) centre() (mean, variance float64) {
 func (rs residuals) excess(logScale, trend float64) (overall, bySize float64) {
 	for i := range rs {
 		r := &rs[i]
-		stretch := logScale + trend*r.size
-		var over float64
-		for j := range aims {
-			covered := 0.5 + math.Copysign(0.5, stretch-r.needs[j])
-			over += aims[j].weight * (covered - aims[j].level)
+		shrink := math.Exp(-logScale - trend*r.size)
+		from := r.mixture.QuickCDF(r.mean + shrink*r.low)
+		to, over := from, 0.0
+		if r.low < r.high {
+			to = r.mixture.QuickCDF(r.mean + shrink*r.high)
+		}
+		for _, aim := range aims {
+			over += aim.weight * (covered(from, to, aim.level) - aim.level)
 		}
 		overall += r.weight * over
 		bySize += r.weight * over * r.size

@@ -18,14 +18,7 @@ type Outcome struct {
 	Forecast     bool    // the context came before the reading, not around it
 	Y            float64 // in the user's units
 	Dist         dist.Distribution
-}
-
-// Latent returns the reading in the model's units.
-func (o *Outcome) Latent() float64 {
-	if o.Dist.Warp == nil {
-		return o.Y
-	}
-	return o.Dist.Warp.Forward(o.Y)
+	Scale        Scale
 }
 
 // levels holds CRPS's 0.05, 0.10, ..., 0.95 between the ends of the 95% interval. So the levels
@@ -47,6 +40,28 @@ func CRPS(d dist.Distribution, y float64) float64 {
 	var q quantiles
 	d.Quantiles(q[1:20], levels[1:20])
 	return q.crps(y)
+}
+
+// Error is the CRPS of an outcome. Where it has few values, that is exact: the ranked probability score.
+func (o *Outcome) Error() float64 {
+	const few = 12
+	if s := o.Dist.Support; s != nil && s.High-s.Low < few*s.Step && s.Low <= o.Y && o.Y <= s.High {
+		return s.Step * ChanceError(o.Dist.Chances(), int(math.Round((o.Y-s.Low)/s.Step)), Grades)
+	}
+	return CRPS(o.Dist, o.Y)
+}
+
+// covered returns the share of a reading that a central interval holds, where the distribution gives the
+// probabilities from and to of lying below its two ends. So a step on the interval's end counts in part, and a
+// right distribution of counts is not called too wide.
+func covered(from, to, level float64) float64 {
+	low, high := 0.5-level/2, 0.5+level/2
+	if to-from > 1e-9 {
+		return max(min(to, high)-max(from, low), 0) / (to - from)
+	} else if low <= from && from <= high {
+		return 1
+	}
+	return 0
 }
 
 func (q *quantiles) crps(y float64) float64 {

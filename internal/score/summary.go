@@ -14,6 +14,9 @@ type Summary struct {
 	CRPS       Estimate   `json:"crps"`
 	RMSE       Estimate   `json:"rmse"`
 	Intervals  []Interval `json:"intervals"` // at 50%, 80%, 90% and 95%
+	LogLoss    *Estimate  `json:"log_loss,omitempty"`
+	Brier      *Estimate  `json:"brier,omitempty"`
+	RPS        *Estimate  `json:"rps,omitempty"`
 }
 
 // Interval says how often the central interval of a level held the reading, and how wide it was.
@@ -42,6 +45,7 @@ type Report struct {
 	Forecasting *Summary     `json:"forecasting,omitempty"`
 	ByContext   []Bucket     `json:"by_context"`
 	Curve       []CurvePoint `json:"calibration_curve"`
+	Reliability []CurvePoint `json:"reliability,omitempty"`
 }
 
 // Bucket holds the scores of the rows that had From to To rows of context, both included.
@@ -55,6 +59,7 @@ type Bucket struct {
 type CurvePoint struct {
 	Nominal  float64  `json:"nominal"`
 	Observed Estimate `json:"observed"`
+	Cases    int      `json:"cases,omitempty"`
 }
 
 // Reports returns a report for each output that has been seen, in order.
@@ -87,8 +92,12 @@ func (a *Accumulator) Report(output int) Report {
 			r.ByContext = append(r.ByContext, Bucket{From: b, To: max(2*b-1, 2*min(b, 1)), Summary: *s})
 		}
 	}
+	if all.scale != Numbers {
+		r.Reliability = all.reliability()
+		return r
+	}
 	for i := intervals - 1; i >= 0; i-- {
-		r.Curve = append(r.Curve, CurvePoint{nominal(i), all.pool(sumCovered + i).estimate()})
+		r.Curve = append(r.Curve, CurvePoint{Nominal: nominal(i), Observed: all.pool(sumCovered + i).estimate()})
 	}
 	return r
 }
@@ -120,6 +129,12 @@ func (t *taskSums) summary() Summary {
 	for i := range t.values {
 		s.Rows += int(t.values[i][sumRows])
 		s.Impossible += int(t.values[i][sumImpossible])
+	}
+	if t.scale != Numbers {
+		if s.LogLoss, s.Brier = (&Estimate{Value: -s.LogLik.Value, StdErr: s.LogLik.StdErr}), new(s.CRPS); t.scale == Grades {
+			s.Brier, s.RPS = nil, s.Brier
+		}
+		return s
 	}
 	for _, i := range reported {
 		s.Intervals = append(s.Intervals, Interval{nominal(i), t.pool(sumCovered + i).estimate(), t.pool(sumWidth + i).estimate()})

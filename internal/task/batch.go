@@ -10,6 +10,8 @@ type Set struct {
 	Labels [][]int32
 	// Y is 0 in a gap, where Seen is 0 too; elsewhere Seen is 1. Both are empty for rows to be predicted.
 	Y, Seen []float32
+	// Slack is as in Points. Either all tasks have it or none.
+	Slack [][2]float32
 }
 
 // Rows returns the number of points.
@@ -24,13 +26,13 @@ func (s *Set) Reset(shape *Shape) {
 	for i := range labels {
 		labels[i] = labels[i][:0]
 	}
-	*s = Set{Groups: append(s.Groups[:0], 0), X: s.X[:0], Labels: labels, Y: s.Y[:0], Seen: s.Seen[:0]}
+	*s = Set{Groups: append(s.Groups[:0], 0), X: s.X[:0], Labels: labels, Y: s.Y[:0], Seen: s.Seen[:0], Slack: s.Slack[:0]}
 }
 
 // Add appends the points as one more task.
 func (s *Set) Add(p Points) {
 	s.Groups = append(s.Groups, int32(s.Rows()+p.Rows))
-	s.X = append(s.X, p.X...)
+	s.X, s.Slack = append(s.X, p.X...), append(s.Slack, p.Slack...)
 	for i, label := range p.Labels {
 		column := i % len(s.Labels)
 		s.Labels[column] = append(s.Labels[column], label)

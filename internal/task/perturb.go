@@ -20,7 +20,7 @@ type Perturbation struct {
 // Apply changes the episode in place.
 func (p *Perturbation) Apply(e *Episode, shape *Shape, rng *rand.Rand) {
 	for d, input := range shape.Inputs {
-		if input.Gap == 0 && input.Low < input.High {
+		if input.Gap == 0 && input.Low < input.High && !input.Derived {
 			shift := float32(p.Constants * rng.NormFloat64())
 			moveColumn(e.Context.X, len(shape.Inputs), d, shift)
 			moveColumn(e.Target.X, len(shape.Inputs), d, shift)
@@ -37,7 +37,11 @@ func (p *Perturbation) Apply(e *Episode, shape *Shape, rng *rand.Rand) {
 	}
 	const enoughToTell = 4
 	if rng.Float64() < p.Outlier && e.Context.Rows >= enoughToTell {
-		e.Context.Y[rng.IntN(len(e.Context.Y))] += float32((1.5 + 6*rng.Float64()) * float64(2*rng.IntN(2)-1))
+		const coarse = 0.4 // No slip can be told among a few wide steps.
+		i := rng.IntN(len(e.Context.Y))
+		if low, high := e.Context.Ends(i); !(high-low > coarse) {
+			e.Context.Y[i] += float32((1.5 + 6*rng.Float64()) * float64(2*rng.IntN(2)-1))
+		}
 	}
 }
 

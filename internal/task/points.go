@@ -2,6 +2,7 @@ package task
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -14,17 +15,47 @@ type Points struct {
 	Labels []int32
 	// Y has a column per Shape.Outputs, with NaN for a gap. It is empty for rows to be predicted.
 	Y []float32
+	// Slack says how far each reading's interval runs below and above its Y, which may be infinitely far.
+	// It is empty if all readings are exact.
+	Slack [][2]float32
+}
+
+// Ends returns the interval of the reading at a place in Y.
+func (p *Points) Ends(i int) (low, high float64) {
+	if low, high = float64(p.Y[i]), float64(p.Y[i]); len(p.Slack) > 0 {
+		low, high = low-float64(p.Slack[i][0]), high+float64(p.Slack[i][1])
+	}
+	return low, high
+}
+
+// Nearest returns the point of that interval which is nearest to z.
+func (p *Points) Nearest(i int, z float64) float64 {
+	low, high := p.Ends(i)
+	return min(max(z, low), high)
+}
+
+// Open reports whether that interval lacks an end.
+func (p *Points) Open(i int) bool {
+	return len(p.Slack) > 0 && p.Slack[i][0]+p.Slack[i][1] > math.MaxFloat32
 }
 
 // Reset empties p and keeps its memory.
-func (p *Points) Reset() { *p = Points{X: p.X[:0], Labels: p.Labels[:0], Y: p.Y[:0]} }
+func (p *Points) Reset() {
+	*p = Points{X: p.X[:0], Labels: p.Labels[:0], Y: p.Y[:0], Slack: p.Slack[:0]}
+}
+
+// Unread returns the points without their readings.
+func (p Points) Unread() Points { return Points{Rows: p.Rows, X: p.X, Labels: p.Labels} }
 
 // Slice returns a view of rows from up to to.
 func (p Points) Slice(from, to int) Points {
 	if p.Rows == 0 {
 		return p
 	}
-	return Points{to - from, rowRange(p.X, p.Rows, from, to), rowRange(p.Labels, p.Rows, from, to), rowRange(p.Y, p.Rows, from, to)}
+	return Points{
+		Rows: to - from, X: rowRange(p.X, p.Rows, from, to), Labels: rowRange(p.Labels, p.Rows, from, to),
+		Y: rowRange(p.Y, p.Rows, from, to), Slack: rowRange(p.Slack, p.Rows, from, to),
+	}
 }
 
 func rowRange[T any](matrix []T, rows, from, to int) []T {
@@ -38,6 +69,7 @@ func (p *Points) Append(other Points) {
 	p.X = append(p.X, other.X...)
 	p.Labels = append(p.Labels, other.Labels...)
 	p.Y = append(p.Y, other.Y...)
+	p.Slack = append(p.Slack, other.Slack...)
 }
 
 // AppendRows adds the listed rows of another.
@@ -49,10 +81,14 @@ func (p *Points) AppendRows(other Points, rows []int32) {
 	p.X = appendRows(p.X, other.X, other.Rows, rows)
 	p.Labels = appendRows(p.Labels, other.Labels, other.Rows, rows)
 	p.Y = appendRows(p.Y, other.Y, other.Rows, rows)
+	p.Slack = appendRows(p.Slack, other.Slack, other.Rows, rows)
 }
 
 func appendRows[T any](dst, matrix []T, matrixRows int, rows []int32) []T {
 	cols := len(matrix) / matrixRows
+	if cols == 0 {
+		return dst
+	}
 	dst = slices.Grow(dst, cols*len(rows))
 	for _, row := range rows {
 		dst = append(dst, matrix[int(row)*cols:][:cols]...)

@@ -3,6 +3,7 @@ package task
 import (
 	"cmp"
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/heed-np/heed/internal/dist"
@@ -32,7 +33,15 @@ func (s *Scaling) Check(shape *Shape) error {
 }
 
 // Apply rescales the matrices of some points, in place.
-func (s *Scaling) Apply(x, y []float32) {
+func (s *Scaling) Apply(x, y []float32, slack [][2]float32) {
+	for i := 0; s.Outputs != nil && i < len(slack); i++ {
+		link := &s.Outputs[i%len(s.Outputs)]
+		for end, sign := range [...]float32{-1, 1} {
+			if reach := slack[i][end]; reach > 0 && reach <= math.MaxFloat32 {
+				slack[i][end] = sign * (link.Forward(y[i]+sign*reach) - link.Forward(y[i]))
+			}
+		}
+	}
 	forward(s.Inputs, x)
 	forward(s.Outputs, y)
 	for _, pair := range s.Marks {

@@ -16,6 +16,8 @@ type Input struct {
 	High float32 `json:"high"`
 	// Gap is the usual step between neighbouring values within a task; 0 if tasks hold it constant.
 	Gap float32 `json:"gap"`
+	// Derived is set if it sums up a task's events or past inputs. It then starts with little say in which rows are near.
+	Derived bool `json:"derived,omitempty"`
 }
 
 // Label is one categorical x.
@@ -26,7 +28,7 @@ type Label struct {
 	Rows []int `json:"-"`
 }
 
-// Output is one standardised y.
+// Output is one latent value: a standardised y, or a part of a class.
 type Output struct {
 	// Low and High are the least and greatest values in training.
 	Low  float32 `json:"low"`
@@ -39,7 +41,7 @@ type Output struct {
 func (s *Shape) Varying() float64 {
 	count := 0.0
 	for _, input := range s.Inputs {
-		if input.Gap > 0 {
+		if input.Gap > 0 && !input.Derived {
 			count++
 		}
 	}
