@@ -31,7 +31,7 @@ func (m *gp) describe(g *ops.Graph, set *task.Set, r ops.Random) described {
 
 func (m *gp) Encode(g *ops.Graph, e *Encoding) {
 	hyperparameters := m.Regression.hyperparameters(g, e.Context.Groups.Tasks(), ops.Value{})
-	e.Values, _ = m.Regression.condition(e.Values, m.describe(g, e.Context, e.Random), hyperparameters, nil, e.Context, nil)
+	e.Values = m.Regression.condition(e.Values, m.describe(g, e.Context, e.Random), hyperparameters, nil, e.Context)
 }
 
 func (m *gp) Answer(g *ops.Graph, e *Encoding, targets *task.Set) Prediction {

@@ -68,9 +68,9 @@ func (h *hybrid) Encode(g *ops.Graph, e *Encoding) {
 	p, groups := h.Population.describe(g, e.Context, e.Random), e.Context.Groups
 	y, seen := g.Input(e.Context.Y, p.mean.Rows, p.mean.Cols), g.Input(e.Context.Seen, p.mean.Rows, p.mean.Cols)
 	// The pilot borrows the encoding's memory, and keeps nothing in it.
-	kept, read := h.Pilot.condition(e.Values, p, h.Pilot.hyperparameters(g, groups.Tasks(), ops.Value{}), h.Population.Features, e.Context, nil)
-	misses, stretch := h.Pilot.leaveOneOut(kept, e.Context, read)
-	e.Values = kept[:0]
+	e.Values = h.Pilot.condition(e.Values, p, h.Pilot.hyperparameters(g, groups.Tasks(), ops.Value{}), h.Population.Features, e.Context)
+	misses, stretch := h.Pilot.misses(e.Values, groups)
+	e.Values = e.Values[:0]
 	tokens := h.Embed.Apply(ops.Concat(p.traits, y, y.Sub(p.mean).Mul(seen), seen,
 		misses, misses.Square().Affine(1, 1).Map(ops.Log).Scale(2), stretch.Map(ops.Log).Spread(groups)))
 	for i := range h.Blocks {
@@ -82,7 +82,7 @@ func (h *hybrid) Encode(g *ops.Graph, e *Encoding) {
 	h.adjust(&p, tokens)
 
 	change := h.Hyperparameters.Apply(h.Summary.ReLU(ops.Concat(tokens.Mean(groups), contextSize(g, groups))))
-	e.Values, _ = h.Regression.condition(e.Values, p, h.Regression.hyperparameters(g, groups.Tasks(), change), h.Population.Features, e.Context, read)
+	e.Values = h.Regression.condition(e.Values, p, h.Regression.hyperparameters(g, groups.Tasks(), change), h.Population.Features, e.Context)
 }
 
 // contextSize returns a column that rises from -1 toward 1 with each task's number of points, and

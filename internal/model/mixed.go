@@ -19,7 +19,7 @@ func newMixed(s Settings, shape *task.Shape) (Model, error) {
 
 func (m *mixed) Encode(g *ops.Graph, e *Encoding) {
 	hyperparameters := m.Regression.hyperparameters(g, e.Context.Groups.Tasks(), ops.Value{})
-	e.Values, _ = m.Regression.condition(e.Values, m.Population.describe(g, e.Context, e.Random), hyperparameters, m.Population.Features, e.Context, nil)
+	e.Values = m.Regression.condition(e.Values, m.Population.describe(g, e.Context, e.Random), hyperparameters, m.Population.Features, e.Context)
 }
 
 func (m *mixed) Answer(g *ops.Graph, e *Encoding, targets *task.Set) Prediction {

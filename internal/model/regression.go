@@ -3,7 +3,6 @@ package model
 import (
 	"math"
 	"math/rand/v2"
-	"os"
 
 	"github.com/heed-np/heed/internal/nn"
 	"github.com/heed-np/heed/internal/ops"
@@ -178,8 +177,8 @@ func (r *regression) sitesOf(context *task.Set, s *sites, all []terms) (read []s
 	return read
 }
 
-// condition appends to kept the regression of the context's y, and returns how it read them. That may be given.
-func (r *regression) condition(kept []ops.Value, p described, hyperparameters ops.Value, features []nn.Linear, context *task.Set, read []site) ([]ops.Value, []site) {
+// condition appends to kept the regression of the context's y.
+func (r *regression) condition(kept []ops.Value, p described, hyperparameters ops.Value, features []nn.Linear, context *task.Set) []ops.Value {
 	const unseenNoise = 1e10
 	g, groups := hyperparameters.Graph(), p.groups
 	s := r.locate(p, hyperparameters, features)
@@ -190,9 +189,7 @@ func (r *regression) condition(kept []ops.Value, p described, hyperparameters op
 	for column := range all {
 		all[column] = r.terms(&s, column)
 	}
-	if read == nil {
-		read = r.sitesOf(context, &s, all)
-	}
+	read := r.sitesOf(context, &s, all)
 	var seen, residuals, further ops.Value
 	for column, t := range all {
 		if output := column / len(r.kernels); column%len(r.kernels) == 0 {
@@ -212,25 +209,17 @@ func (r *regression) condition(kept []ops.Value, p described, hyperparameters op
 		evidence := whitener.Diagonal(groups).Map(ops.Log).Mul(seen).Pool(groups).Sub(misfit.Scale(1.0 / freedom).Map(ops.Log).Mul(count.Scale(0.5)))
 		kept = append(kept, t.place, t.amplitude, t.features, whitener, whitened, misfit.Div(count), evidence)
 	}
-	return kept, read
+	return kept
 }
 
-// leaveOneOut is for a regression with one component. It returns by how many deviations the other points
-// miss each reading, and each task's stretch of the variance. It also reads intervals afresh, against what
-// the other points expect of them.
-func (r *regression) leaveOneOut(kept []ops.Value, context *task.Set, read []site) (misses, stretch ops.Value) {
-	groups := context.Groups
+// misses returns, for each point of the context and column, by how many deviations the other points
+// miss its reading. It also returns each task's stretch of the variance.
+func (r *regression) misses(kept []ops.Value, groups ops.Groups) (misses, stretch ops.Value) {
 	columnSums := func(pairs ops.Value) ops.Value { return pairs.Pool(groups).Spread(groups).Diagonal(groups) }
-	for output, own := range read {
-		k := kept[keptColumns+output*keptPerColumn:]
+	for column := range r.columns() {
+		k := kept[keptColumns+column*keptPerColumn:]
 		weights, precision := columnSums(k[keptWhitener].Mul(k[keptWhitened])), columnSums(k[keptWhitener].Square())
 		misses, stretch = ops.Concat(misses, weights.Div(precision.Map(ops.Sqrt))), ops.Concat(stretch, k[keptStretch])
-		if own.noise.Present() && os.Getenv("NOEP") == "" {
-			// A gap has almost no precision, and its site counts for nothing.
-			variance := precision.Affine(1, 1e-4).Map(ops.Log).Scale(-1).Map(ops.Exp)
-			cavity := variance.Sub(own.noise).Map(ops.ReLU).Add(variance.Scale(1e-3))
-			read[output].y, read[output].noise = Site(context, output, own.y.Sub(weights.Mul(variance)), cavity)
-		}
 	}
 	return misses.Div(stretch.Map(ops.Sqrt).Spread(groups)), stretch
 }
