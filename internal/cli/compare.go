@@ -90,7 +90,8 @@ func comparisonTables(c *heed.Comparison) (tables []report.Table) {
 				rows = append(rows, append(append([]string{part.name, m.Model}, scoreCells(part.Scores)...), behind))
 			}
 		}
-		tables = append(tables, report.Table{Header: append(append([]string{o.Column, "model"}, scoreHeader...), "CRPS behind best"), Rows: rows})
+		header := append([]string{o.Column, "model"}, scoreHeader(o.All)...)
+		tables = append(tables, report.Table{Header: append(header, report.Measures(o.All)[1].Name+" behind best"), Rows: rows})
 	}
 	return append(tables, informationTable(evaluations(c)...))
 }

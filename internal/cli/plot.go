@@ -21,7 +21,10 @@ func (a *app) plotCommand() *cobra.Command {
 		Short: "Draw bands, maps or attention as PNG or SVG",
 		Long: `Plot draws a panel for each task: bands over one input, or maps of the mean and the deviation over
 two. Without --at or --grid it covers the range of training, and holds the other inputs as in the
-context's last row. Any y that --at holds is drawn too, though the model does not see it.`,
+context's last row. Any y that --at holds is drawn too, though the model does not see it.
+
+For labels and short scales it draws the chance of each value. A censored reading is a triangle that
+points to the true value, and events are bars along the foot.`,
 		Example: `  heed plot wear.heed --context seen.csv --limit 0.6 -o wear.png
   heed plot yield.heed --context tried.csv --x temperature,ph -o yield.svg
   heed plot wear.heed --context seen.csv --task 121 --kind attention -o attention.png`,

@@ -22,10 +22,13 @@ func (a *app) predictCommand() *cobra.Command {
 		Use:   "predict MODEL [--context FILE] --at FILE",
 		Short: "Predict rows from what has been seen of their tasks",
 		Long: `Predict prints every row of --at, followed for each y by the number of context rows used, and
-the mean, standard deviation and quantiles of the prediction.
+the mean, standard deviation and quantiles of the prediction. For counts and other steps, quantiles
+are values that y can take; for a censored y, they are of the true value. Labels instead get
+<y>_likeliest, and the chance <y>_p_<label> of each.
 
 Rows of --context and --at are matched by the task columns. If neither has any, all rows are one
-task. A task with no context gets the population's prediction.`,
+task. A task with no context gets the population's prediction. Past inputs and events, planned
+ones too, go in --context; a row there may leave y empty.`,
 		Example: `  heed predict wear.heed --context seen.csv --at next.csv
   heed predict wear.heed --context seen.csv --grid cycle=1:50:1 --above 0.6 -o wear.xlsx`,
 		Args: arguments(1, 1),
@@ -37,9 +40,9 @@ task. A task with no context gets the population's prediction.`,
 	flags := cmd.Flags()
 	a.addQueryFlags(cmd, &q)
 	flags.Func("quantiles", "the `LEVELS` of the quantiles (default 0.05,0.5,0.95)", levelsInto(&options.Quantiles))
-	flags.Func("above", "add the chance of being above `V`; with several y, COL=V", limitsInto(&options.Above))
-	flags.Func("below", "add the chance of being below `V`; with several y, COL=V", limitsInto(&options.Below))
-	flags.BoolVar(&options.LogPDF, "logpdf", false, "add the log density of the y that --at holds")
+	flags.Func("above", "add the chance of being strictly above `V`; with several y, COL=V", limitsInto(&options.Above))
+	flags.Func("below", "add the chance of being strictly below `V`; with several y, COL=V", limitsInto(&options.Below))
+	flags.BoolVar(&options.LogPDF, "logpdf", false, "add the log density of the y that --at holds, or the log probability of a label, a step or a censored value")
 	addTableOutputFlag(cmd, &out)
 	return cmd
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -124,20 +125,35 @@ func printColumns(w io.Writer, c heed.Columns) {
 	for _, name := range c.Task {
 		rows = append(rows, []string{name, "task", "label", "", "", ""})
 	}
-	for _, x := range c.X {
-		within := "constant"
+	for i, x := range slices.Concat(c.X, c.Past) {
+		role, within := "past", "constant"
 		if x.Varies {
 			within = "varying"
 		}
-		inputs = append(inputs, x.Name)
-		rows = append(rows, []string{x.Name, "x", x.String(), columnValues(x), within, columnNotes(x, c)})
+		if i < len(c.X) {
+			role, inputs = "x", append(inputs, x.Name)
+		}
+		rows = append(rows, []string{x.Name, role, x.String(), columnValues(x), within, columnNotes(x, c)})
+	}
+	for _, e := range c.Events {
+		rows = append(rows, []string{e.Name, "event", e.String(), columnValues(e), "", "acts from its time on"})
 	}
 	for _, y := range c.Y {
-		rows = append(rows, []string{y.Name, "y", y.String(), columnValues(y), "", columnNotes(y, c)})
+		kind, values := y.Reading, columnValues(y)
+		switch {
+		case y.Reading == "grades":
+			values = text.Snip(strings.Join(y.Labels, " < "), 72, "...")
+		case y.Step > 0:
+			kind = fmt.Sprintf("steps of %.6g", y.Step)
+		case y.Kind == table.Number:
+			kind = y.String()
+		}
+		rows = append(rows, []string{y.Name, "y", kind, values, "", columnNotes(y, c)})
 	}
 	printTable(w, []string{"column", "role", "read as", "values", "within tasks", "notes"}, rows)
 	if c.Forecast {
-		printf(w, "To forecast along %s, every x must be known ahead: %s.\n\n", c.Order, strings.Join(inputs, ", "))
+		printf(w, "To forecast along %s, every x must be known ahead: %s. Name any that is measured along with y in --past.\n\n",
+			c.Order, strings.Join(inputs, ", "))
 	}
 }
 
@@ -177,6 +193,17 @@ func columnNotes(c heed.Column, all heed.Columns) string {
 	if len(c.Seasons) > 0 {
 		notes = append(notes, "cycles: "+strings.Join(c.Seasons, ", "))
 	}
+	for i, limit := range []*heed.Limit{c.Low, c.High} {
+		if limit != nil {
+			source := map[bool]string{true: "declared", false: "inferred"}[limit.Declared]
+			notes = append(notes, fmt.Sprintf("%s %.13g (%s)", []string{"at least", "at most"}[i], limit.Value, source))
+		}
+	}
+	if c.Flag != "" {
+		notes = append(notes, fmt.Sprintf("%d censored, marked by %s", c.Censored, c.Flag))
+	} else if c.Censored > 0 {
+		notes = append(notes, fmt.Sprintf("%d censored", c.Censored))
+	}
 	if c.Missing > 0 {
 		notes = append(notes, fmt.Sprintf("%d missing", c.Missing))
 	}
@@ -200,15 +227,31 @@ func parts(o heed.OutputScores) []part {
 	return all
 }
 
-var scoreHeader = []string{"tasks", "rows", "log-lik", "CRPS", "RMSE", "in 90% interval"}
+func scoreHeader(s heed.Scores) []string {
+	header := []string{"tasks", "rows"}
+	for _, m := range report.Measures(s) {
+		header = append(header, m.Name)
+	}
+	if s.LogLoss != nil { // labels have no intervals
+		return header
+	}
+	return append(header, "in 90% interval")
+}
 
 func scoreCells(s heed.Scores) []string {
+	cells := []string{strconv.Itoa(s.Tasks), strconv.Itoa(s.Rows)}
+	for _, m := range report.Measures(s) {
+		cells = append(cells, spellEstimate(m.Estimate))
+	}
+	if s.LogLoss != nil {
+		return cells
+	}
 	cover := s.Interval(0.9).Coverage
 	covered := fmt.Sprintf("%.1f%%", 100*cover.Value)
 	if s.Tasks > 1 { // one task gives no standard error
 		covered += fmt.Sprintf(" ± %.1f", 100*cover.StdErr)
 	}
-	return []string{strconv.Itoa(s.Tasks), strconv.Itoa(s.Rows), spellEstimate(s.LogLik), spellEstimate(s.CRPS), spellEstimate(s.RMSE), covered}
+	return append(cells, covered)
 }
 
 // spellEstimate gives a value as many digits as its standard error warrants.
@@ -236,7 +279,7 @@ func evaluationTables(e *heed.Evaluation) (tables []report.Table) {
 		for _, p := range parts(o) {
 			rows = append(rows, append([]string{p.name}, scoreCells(p.Scores)...))
 		}
-		tables = append(tables, report.Table{Header: append([]string{o.Column}, scoreHeader...), Rows: rows})
+		tables = append(tables, report.Table{Header: append([]string{o.Column}, scoreHeader(o.All)...), Rows: rows})
 	}
 	if e.Information != nil {
 		tables = append(tables, informationTable(e))
@@ -269,9 +312,9 @@ func scoresTable(evaluations []*heed.Evaluation) (*table.Table, error) {
 					models, outputs, names = append(models, e.Model), append(outputs, o.Column), append(names, p.name)
 					metrics, values, errs = append(metrics, metric), append(values, v.Value), append(errs, v.StdErr)
 				}
-				add("loglik", p.LogLik)
-				add("crps", p.CRPS)
-				add("rmse", p.RMSE)
+				for _, m := range report.Measures(p.Scores) {
+					add(m.Key, m.Estimate)
+				}
 				for _, i := range p.Intervals {
 					add(fmt.Sprintf("coverage%.0f", 100*i.Level), i.Coverage)
 				}

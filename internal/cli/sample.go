@@ -20,10 +20,11 @@ func (a *app) sampleCommand() *cobra.Command {
 		Use:   "sample MODEL [--context FILE] --at FILE [-n N]",
 		Short: "Draw coherent curves, or the chance of having crossed a limit",
 		Long: `Sample prints the rows of --at once for each draw, with the columns sample and <y>_sample. Each
-row's draws follow the distribution that predict gives it, reading noise included.
+row's draws follow the distribution that predict gives it, reading noise included. So they are
+labels or whole steps where y is.
 
 With --above or --below it prints each row once, with <y>_p_crossed: the chance that the level
-has passed the limit at that row or an earlier one of --at.`,
+has passed the limit at that row or an earlier one of --at. That does not apply to labels.`,
 		Example: `  heed sample wear.heed --context seen.csv --grid cycle=13:50:1 -n 100
   heed sample wear.heed --context seen.csv --grid cycle=13:50:1 --above 0.6`,
 		Args: arguments(1, 1),

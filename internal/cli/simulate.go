@@ -80,7 +80,7 @@ func drawTable(family simulate.Family, rng *rand.Rand, first, tasks int) (*table
 		switch {
 		case c.Kind == simulate.Date:
 			columns[i] = table.Dates(c.Name, values[i])
-		case c.Labels != nil:
+		case c.Labels != nil || c.Floor != 0:
 			labels := make([]string, len(values[i]))
 			for row, v := range values[i] {
 				labels[row] = c.Text(v)
@@ -94,11 +94,12 @@ func drawTable(family simulate.Family, rng *rand.Rand, first, tasks int) (*table
 }
 
 // trainLine returns the start of the command that trains on a family's table.
-func trainLine(family simulate.Family, path string) string {
-	line := fmt.Sprintf("heed train %s --task %s --x %s --y %s",
-		path, strings.Join(family.Task(), ","), strings.Join(family.X(), ","), strings.Join(family.Y(), ","))
-	if family.Forecast() != "" {
-		line += " --forecast " + family.Forecast()
+func trainLine(f simulate.Family, path string) string {
+	line, flags := "heed train "+path, []string{"task", "x", "y", "forecast", "past", "events"}
+	for i, names := range [][]string{f.Task(), f.X(), f.Y(), f.Named(simulate.Order), f.Named(simulate.Past), f.Named(simulate.Event)} {
+		if names != nil {
+			line += " --" + flags[i] + " " + strings.Join(names, ",")
+		}
 	}
 	return line
 }

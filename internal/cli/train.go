@@ -28,8 +28,14 @@ func (a *app) trainCommand() *cobra.Command {
 		Long: `Train learns from a table with a row for each observation, then says how well the model does on
 tasks that it held out. Nothing needs to be scaled, encoded, padded or sorted first.
 
+A y may hold numbers, counts or ratings, censored values such as <0.6, yes and no, classes, or grades
+in the order of --levels. Its kind is told from its values, and shown before training starts.
+Other measurements go in --past, and doses in --events: both are then read only from the context.
+
 Ctrl-C keeps the work: run the same command with --resume to finish it.`,
 		Example: `  heed train past.csv --task unit --x cycle,load --y wear --forecast cycle -o wear.heed
+  heed train care.csv --task patient --x hour --y level --forecast hour --past creatinine --events dose -o level.heed
+  heed train visits.csv --task patient --x week --y pain --levels pain=none,mild,severe -o pain.heed
   heed train sales.xlsx --x day --y sold --window 60 --time 2m -o sales.heed
   heed train --images faces/ -o faces.heed`,
 		Args: p.arguments,

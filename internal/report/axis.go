@@ -13,6 +13,7 @@ type axis struct {
 	name       string
 	date       bool
 	labels     []string
+	step       float64 // the least between ticks
 	suffix     string
 	horizontal bool
 }
@@ -46,7 +47,7 @@ func (a axis) ticks(low, high, leastStep float64) []plot.Tick {
 			return fitted(a.labels[int(v)], 16)
 		})
 	}
-	step := roundStep(leastStep)
+	step := roundStep(max(leastStep, a.step))
 	return multiples(low, high, step, func(v float64) string {
 		if step < 1e-6 || step > 1e8 {
 			return strconv.FormatFloat(v, 'g', 12, 64) + a.suffix
@@ -104,6 +105,15 @@ func dateTicks(low, high, leastStep float64) (ticks []plot.Tick) {
 	}
 	return ticks
 }
+
+// above keeps an axis's ticks from a floor up, since what is drawn under it is not on its scale.
+type above struct {
+	plot.Ticker
+	floor float64
+}
+
+// Ticks implements [plot.Ticker].
+func (a above) Ticks(_, high float64) []plot.Tick { return a.Ticker.Ticks(a.floor, high) }
 
 // pad leaves a little room at both ends of an axis.
 func pad(a *plot.Axis) {

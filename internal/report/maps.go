@@ -17,17 +17,27 @@ import (
 	"github.com/heed-np/heed/table"
 )
 
-// addMaps adds a panel of the mean and one of the deviation.
+// addMaps adds a panel of the mean and one of the deviation, or else one of each label's chance. Each marks
+// the readings that it is about.
 func (f *Figure) addMaps(s *scene, across, up heed.Column, output int) {
-	means, deviations := make([]float64, len(s.predictions)), make([]float64, len(s.predictions))
-	for row, p := range s.predictions {
-		means[row], deviations[row] = p.Output(output).Mean(), p.Output(output).StdDev()
-	}
-	for i, v := range [][]float64{means, deviations} {
-		title := []string{"mean of ", "deviation of "}[i] + fitted(s.columns.Y[output].Name, 16)
+	y := s.columns.Y[output]
+	seen := values(s.Seen, y)
+	add := func(title string, value func(heed.Prediction) float64, marked func(row int) bool) {
+		v := make([]float64, len(s.predictions))
+		for row, p := range s.predictions {
+			v[row] = value(p.Output(output))
+		}
 		p := f.newPanel(titled(s.title, 20, title), axisOf(across), axisOf(up))
 		p.shade(values(s.At, across), values(s.At, up), v)
-		p.observations(values(s.Seen, across), values(s.Seen, up))
+		p.readings(where(values(s.Seen, across), marked), values(s.Seen, up), nil, true)
+	}
+	for i, label := range y.Labels {
+		add("chance of "+fitted(y.Name, 12)+" = "+fitted(label, 16), func(p heed.Prediction) float64 { return p.Prob(float64(i)) },
+			func(row int) bool { return seen[row] == float64(i) })
+	}
+	if read := func(row int) bool { return !math.IsNaN(seen[row]) }; y.Labels == nil {
+		add("mean of "+fitted(y.Name, 16), heed.Prediction.Mean, read)
+		add("deviation of "+fitted(y.Name, 16), heed.Prediction.StdDev, read)
 	}
 }
 

@@ -1,17 +1,14 @@
 package report
 
 import (
-	"cmp"
 	"context"
 	_ "embed"
 	"encoding/base64"
 	"html/template"
 	"io"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/heed-np/heed"
-	"github.com/heed-np/heed/internal/schema"
 )
 
 // A Page is a report on one model, or on several that were scored on the same rows.
@@ -34,35 +31,6 @@ type Table struct {
 // A page shows so many tasks, and at most so many targets of each.
 const exampleTasks, exampleRows = 6, 300
 
-// Split divides the first few tasks of q.At into a context of a usual size and the rest.
-// The context comes first if the model forecasts, and is otherwise drawn at random.
-func (q Query) Split(size heed.Range, seed uint64) (Query, error) {
-	d, data := q.Model.Describe(), q.At
-	size = cmp.Or(size, d.Training.ContextSize, heed.Range{Min: 1, Max: 12})
-	groups, err := schema.NewMatcher(data, q.Model.Task(), q.Model.X())
-	if err != nil {
-		return Query{}, err
-	}
-	var order []float64
-	if i := place(d.X, d.Order); i >= 0 && d.Forecast {
-		order = values(data, d.X[i])
-	}
-	rng := rand.New(rand.NewPCG(seed, 0))
-	var seen, at []int32
-	for _, rows := range groups.Rows[:min(len(groups.Rows), exampleTasks)] {
-		rng.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
-		if order != nil {
-			slices.SortFunc(rows, func(a, b int32) int { return cmp.Compare(order[a], order[b]) })
-		}
-		if d.Window > 0 {
-			rows = rows[max(len(rows)-d.Window, 0):]
-		}
-		shown := min(max((len(rows)+2)/3, size.Min), size.Max, len(rows)-1)
-		seen, at = append(seen, rows[:shown]...), append(at, rows[shown:]...)
-	}
-	return Query{q.Model, selectRows(data, seen), selectRows(data, at)}, nil
-}
-
 //go:embed page.html
 var pageTemplate string
 
@@ -78,7 +46,9 @@ func (p *Page) Write(ctx context.Context, w io.Writer) error {
 	if err := examples.addExamples(ctx, p.Examples); err != nil {
 		return err
 	}
-	for output := range p.Evaluations[0].Outputs {
+	var numbers, labels bool
+	for output, o := range p.Evaluations[0].Outputs {
+		numbers, labels = numbers || o.All.LogLoss == nil, labels || o.All.LogLoss != nil
 		calibration.addCalibration(p.Evaluations, output)
 		byContext.addByContext(p.Evaluations, output)
 		rivals.addRivals(p.Evaluations, output)
@@ -96,8 +66,9 @@ func (p *Page) Write(ctx context.Context, w io.Writer) error {
 	}
 	return template.Must(template.New("page").Parse(pageTemplate)).Execute(w, struct {
 		*Page
-		Pictures map[string][]picture
-	}{p, pictures})
+		Pictures        map[string][]picture
+		Numbers, Labels bool
+	}{p, pictures, numbers, labels})
 }
 
 // addExamples draws bands where one input leads, and otherwise predictions against readings.

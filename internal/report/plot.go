@@ -18,9 +18,9 @@ type Kind string
 
 // The kinds.
 const (
-	// Bands shows the median and intervals over one input, with the observations.
+	// Bands shows the median and intervals over one input, or the chance of each label, with the observations.
 	Bands Kind = "bands"
-	// Map shows the mean and the deviation over two inputs.
+	// Map shows the mean and the deviation over two inputs, or the chance of each label.
 	Map Kind = "map"
 	// Attention shows how much each target looks at each observation.
 	Attention Kind = "attention"
@@ -58,7 +58,11 @@ func Plot(ctx context.Context, q Query, o Options) (f *Figure, notes []string, e
 		return nil, nil, err
 	}
 	if f = (&Figure{paired: l.Kind == Map}); f.paired {
-		l.scenes = l.scenes[:min(len(l.scenes), max(most/2/len(l.outputs), 1))]
+		maps := 0
+		for _, output := range l.outputs {
+			maps += max(len(l.scenes[0].columns.Y[output].Labels), 2)
+		}
+		l.scenes = l.scenes[:min(len(l.scenes), max(most/maps, 1))]
 	}
 	if len(l.scenes) < l.tasks {
 		notes = append(notes, fmt.Sprintf("only the first %d of %d tasks are shown; choose with --task", len(l.scenes), l.tasks))
@@ -208,23 +212,31 @@ func (f *Figure) addScene(ctx context.Context, s *scene, l layout) (err error) {
 		}
 	}
 	for _, output := range l.outputs {
-		sketch := &Sketch{Title: s.title, Output: s.columns.Y[output], Quantile: func(row int, level float64) float64 {
-			return s.predictions[row].Output(output).Quantile(level)
-		}}
+		y := s.columns.Y[output]
+		sketch := &Sketch{
+			Title: s.title, Output: y, sides: sides(s.At, y), seenSides: sides(s.Seen, y),
+			Quantile: func(row int, level float64) float64 { return s.predictions[row].Output(output).Quantile(level) },
+			chance:   func(row int, value float64) float64 { return s.predictions[row].Output(output).Prob(value) },
+		}
 		switch l.Kind {
 		case Map:
 			f.addMaps(s, l.along[0], l.along[1], output)
 		case Fit:
-			sketch.X = values(s.At, sketch.Output)
+			sketch.X = values(s.At, y)
 			f.addFit(sketch)
 		default:
 			var curves []func(row int) float64
 			for _, draw := range draws {
 				curves = append(curves, func(row int) float64 { return draw[row*len(s.columns.Y)+output] })
 			}
-			sketch.Input, sketch.X, sketch.Y = l.along[0], values(s.At, l.along[0]), values(s.At, sketch.Output)
-			sketch.SeenX, sketch.SeenY = s.observed(sketch.Input), values(s.Seen, sketch.Output)
+			sketch.Input, sketch.X, sketch.Y = l.along[0], values(s.At, l.along[0]), values(s.At, y)
+			sketch.SeenX, sketch.SeenY = s.observed(sketch.Input), values(s.Seen, y)
 			f.AddBands(sketch, curves, l.Limit)
+			for n, e := range s.columns.Events {
+				if sketch.Input.Name == s.columns.Order {
+					f.panels[len(f.panels)-1].events(n, e.Name, sketch.SeenX, values(s.Seen, e))
+				}
+			}
 		}
 	}
 	return nil

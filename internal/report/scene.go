@@ -135,7 +135,7 @@ func checkKnown(t *table.Table, x heed.Column) error {
 }
 
 func axisOf(c heed.Column) axis {
-	return axis{name: c.Name, date: c.Kind == table.Date, labels: c.Labels}
+	return axis{name: c.Name, date: c.Kind == table.Date, labels: c.Labels, step: c.Step}
 }
 
 // values returns a column as positions on its axis. They are NaN where it is missing, and nil if it cannot
@@ -149,7 +149,8 @@ func values(t *table.Table, c heed.Column) []float64 {
 		return nil
 	}
 	if c.Kind != table.Label {
-		v, _ := column.Floats(c.Format)
+		bare, _ := column.Uncensored()
+		v, _ := bare.Floats(c.Format)
 		return v
 	}
 	index, v := match.NewIndex(c.Labels), make([]float64, t.Len())
@@ -157,6 +158,25 @@ func values(t *table.Table, c heed.Column) []float64 {
 		v[row] = math.NaN()
 		if i, ok := index.Find(column.Label(row)); ok {
 			v[row] = float64(i)
+		}
+	}
+	return v
+}
+
+// sides says which readings of an output are censored, as [schema.Sides] does.
+func sides(t *table.Table, y heed.Column) []int8 {
+	if t == nil || y.Kind == table.Label {
+		return nil
+	}
+	return schema.Sides(t, y.Name, y.Flag)
+}
+
+// where returns the values of the rows that keep accepts, and NaN for the others.
+func where(v []float64, keep func(row int) bool) []float64 {
+	v = slices.Clone(v)
+	for row := range v {
+		if !keep(row) {
+			v[row] = math.NaN()
 		}
 	}
 	return v
@@ -271,11 +291,7 @@ func (s *scene) observed(x heed.Column) []float64 {
 	xs := values(s.Seen, x)
 	if seen, most := distinct(xs), windows*s.columns.Window; x.Name == s.columns.Order && most > 0 && len(seen) > most {
 		start := min(seen[len(seen)-most], distinct(values(s.At, x))[0])
-		for row := range xs {
-			if xs[row] < start {
-				xs[row] = math.NaN()
-			}
-		}
+		return where(xs, func(row int) bool { return xs[row] >= start })
 	}
 	return xs
 }

@@ -23,12 +23,16 @@ func (p *panel) addSeries(n int, name string, points int, point func(i int) (x f
 	p.add(line(middle, shade, 1.4, slices.Repeat([]vg.Length{3}, 2*(n/len(palette)))...), name)
 }
 
-// addCalibration sets how often each model's intervals held the reading against how often they should.
+// addCalibration sets how often each model's intervals held the reading, or a label came, against how often they should.
 func (f *Figure) addCalibration(evaluations []*heed.Evaluation, output int) {
-	p := f.newPanel(evaluations[0].Outputs[output].Column, axis{name: "stated interval", suffix: "%"}, axis{name: "readings inside it", suffix: "%"})
+	first, stated, found := evaluations[0].Outputs[output], "stated interval", "readings inside it"
+	if first.Reliability != nil {
+		stated, found = "stated chance of a label", "how often it came"
+	}
+	p := f.newPanel(first.Column, axis{name: stated, suffix: "%"}, axis{name: found, suffix: "%"})
 	p.add(line(plotter.XYs{{}, {X: 100, Y: 100}}, ink, 1, 4, 3), "ideal")
 	for n, e := range evaluations {
-		curve := e.Outputs[output].Curve
+		curve := slices.Concat(e.Outputs[output].Curve, e.Outputs[output].Reliability) // it has one or the other
 		p.addSeries(n, e.Model, len(curve), func(i int) (float64, heed.Estimate) {
 			return 100 * curve[i].Nominal, heed.Estimate{Value: 100 * curve[i].Observed.Value, StdErr: 100 * curve[i].Observed.StdErr}
 		})
@@ -41,7 +45,7 @@ func (f *Figure) addByContext(evaluations []*heed.Evaluation, output int) {
 	for _, b := range first.ByContext {
 		across.labels = append(across.labels, b.Label())
 	}
-	p := f.newPanel(first.Column, across, axis{name: "error (CRPS)"})
+	p := f.newPanel(first.Column, across, axis{name: "error (" + Measures(first.All)[1].Name + ")"})
 	for n, e := range evaluations {
 		buckets := e.Outputs[output].ByContext
 		p.addSeries(n, e.Model, len(buckets), func(i int) (float64, heed.Estimate) { return float64(i), buckets[i].CRPS })
@@ -65,13 +69,13 @@ func (f *Figure) addRivals(evaluations []*heed.Evaluation, output int) {
 		if rule == nil {
 			continue
 		}
-		up, errors := axis{labels: []string{"baseline"}}, []heed.Estimate{rule.RMSE}
+		up, errors, last := axis{labels: []string{"baseline"}}, []heed.Estimate{rule.Error}, len(Measures(first.All))-1
 		for _, e := range slices.Backward(evaluations) {
 			if scores, _ := job.scores(e.Outputs[output]); scores != nil {
-				up.labels, errors = append(up.labels, e.Model), append(errors, scores.RMSE)
+				up.labels, errors = append(up.labels, e.Model), append(errors, Measures(*scores)[last].Estimate)
 			}
 		}
-		p := f.newPanel(job.name+first.Column, axis{name: "typical error (RMSE)"}, up)
+		p := f.newPanel(job.name+first.Column, axis{name: "typical error (" + Measures(first.All)[last].Name + ")"}, up)
 		for i, e := range errors {
 			bar := func(from, to float64) *intervals {
 				return &intervals{low: plotter.XYs{{X: from, Y: float64(i)}}, high: plotter.XYs{{X: to, Y: float64(i)}}, color: ink, width: 1.5}

@@ -19,6 +19,7 @@ var Families = []Family{
 	wearFamily,
 	tuningFamily,
 	sitesFamily,
+	dosingFamily,
 	sinesFamily,
 	correlatedFamily,
 	benchmarkFamily("gp-rbf", "RBF", BenchmarkRBF),
@@ -74,18 +75,19 @@ func (f Family) Draw(rng *rand.Rand, id int) [][]float64 {
 }
 
 // Task returns the name of the column that tells the tasks apart, as a list like those of X and Y.
-func (f Family) Task() []string { return f.named(Task) }
+func (f Family) Task() []string { return f.Named(Task) }
 
 // X returns the names of the inputs.
-func (f Family) X() []string { return f.named(Input, Order) }
+func (f Family) X() []string { return f.Named(Input, Order) }
 
 // Y returns the names of the outputs.
-func (f Family) Y() []string { return f.named(Output) }
+func (f Family) Y() []string { return f.Named(Output) }
 
 // Forecast returns the name of the input along which the family is meant to be forecast, or "".
-func (f Family) Forecast() string { return strings.Join(f.named(Order), "") }
+func (f Family) Forecast() string { return strings.Join(f.Named(Order), "") }
 
-func (f Family) named(roles ...Role) []string {
+// Named returns the names of the columns that have any of some roles.
+func (f Family) Named(roles ...Role) []string {
 	var names []string
 	for _, c := range f.Columns {
 		if slices.Contains(roles, c.Role) {
@@ -103,6 +105,8 @@ const (
 	Task Role = iota
 	Input
 	Order // the input to forecast along
+	Past  // an input that is measured along with the outputs
+	Event // an amount given at a time
 	Output
 )
 
@@ -122,7 +126,8 @@ type Column struct {
 	Role     Role
 	Kind     Kind
 	Labels   []string
-	Decimals int // to which values are rounded, as an instrument would
+	Decimals int     // to which values are rounded, as an instrument would
+	Floor    float64 // if not 0, a limit of detection: a value under it is written as censored
 }
 
 // Text returns a value as it is written in a table.
@@ -134,6 +139,8 @@ func (c Column) Text(value float64) string {
 		return time.Unix(int64(value), 0).UTC().Format(time.DateOnly)
 	case c.Labels != nil:
 		return c.Labels[int(value)]
+	case c.Floor != 0 && value < c.Floor:
+		return "<" + c.Text(c.Floor)
 	}
 	return strconv.FormatFloat(value, 'f', -1, 64)
 }

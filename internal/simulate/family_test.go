@@ -29,7 +29,7 @@ func TestFamiliesDrawWholeTables(t *testing.T) {
 				t.Errorf("%s: %s has %d rows", name, column.Name, len(values))
 			}
 			for _, v := range values {
-				if math.IsInf(v, 0) || column.Text(v) == "" && name != "correlated" {
+				if math.IsInf(v, 0) || column.Text(v) == "" && name != "correlated" && name != "dosing" {
 					t.Errorf("%s: %s holds %g", name, column.Name, v)
 				}
 			}
@@ -147,6 +147,22 @@ func TestWearGrowsAtEachUnitsOwnRate(t *testing.T) {
 	if byLoad, byPast := stat.Correlation(loads, late, nil), stat.Correlation(early, late, nil); byLoad < 0.3 || byPast < byLoad+0.2 {
 		t.Errorf("later wear correlates %.2f with load and %.2f with earlier wear", byLoad, byPast)
 	}
+}
+
+func TestLevelsFollowDosesAndCreatinine(t *testing.T) {
+	rng, censored := seeded(8), 0.0
+	var doses, creatinines, levels []float64
+	for range 500 {
+		first := dosingFamily.Draw(rng, 0) // its rows are a dose, a test and a level
+		doses, creatinines, levels = append(doses, first[3][0]), append(creatinines, first[4][1]), append(levels, first[5][2])
+		if dosingFamily.Columns[5].Text(first[5][2]) == "<2" {
+			censored++
+		}
+	}
+	if byDose, byTest := stat.Correlation(doses, levels, nil), stat.Correlation(creatinines, levels, nil); !(byDose > 0.5 && byTest > 0.1) {
+		t.Errorf("the first level correlates %.2f with the dose and %.2f with creatinine", byDose, byTest)
+	}
+	near(t, "share of first levels that are censored", censored/500, 0.3, 0.1)
 }
 
 func TestTuningOptimaDiffer(t *testing.T) {
