@@ -2,6 +2,7 @@ package report
 
 import (
 	"slices"
+	"strings"
 
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
@@ -82,7 +83,8 @@ func (f *Figure) addRivals(evaluations []*heed.Evaluation, output int) {
 			}
 			value, meaning := bar(0, e.Value), ""
 			if value.color, value.width = blue, min(24, 110/vg.Length(len(errors))); i == 0 {
-				value.color, meaning = faded(ink, 0.3), rule.Name
+				value.color = faded(ink, 0.3)
+				meaning, _, _ = strings.Cut(rule.Name, ",") // the key has room only for the chief one
 			}
 			p.add(value, meaning)
 			p.Add(bar(max(e.Value-e.StdErr, 0), e.Value+e.StdErr))

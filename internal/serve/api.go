@@ -9,7 +9,6 @@ import (
 	"io"
 	"net/http"
 	"reflect"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -79,7 +78,7 @@ type call struct {
 
 func (r *predictRequest) answer(ctx context.Context, c *call) (*table.Table, []heed.Warning, error) {
 	const otherColumns = 6
-	if err := c.checkAnswer(1, min(len(r.Quantiles), heed.MaxQuantiles)+otherColumns); err != nil {
+	if err := c.checkAnswer(1, min(len(r.Quantiles), heed.MaxQuantiles)+otherColumns, true); err != nil {
 		return nil, nil, err
 	}
 	return c.model.Predict(ctx, c.seen, c.at, heed.PredictOptions{
@@ -97,7 +96,7 @@ func (r *sampleRequest) answer(ctx context.Context, c *call) (*table.Table, []he
 	if len(r.Above)+len(r.Below) == 0 {
 		copies = cmp.Or(n, heed.DefaultDraws)
 	}
-	if err := c.checkAnswer(copies, 2); err != nil {
+	if err := c.checkAnswer(copies, 2, false); err != nil {
 		return nil, nil, err
 	}
 	return c.model.Sample(ctx, c.seen, c.at, heed.SampleOptions{
@@ -110,7 +109,7 @@ func (r *suggestRequest) answer(ctx context.Context, c *call) (*table.Table, []h
 	if n < 1 {
 		return nil, nil, errCount
 	}
-	if err := c.checkAnswer(1, 1); err != nil {
+	if err := c.checkAnswer(1, 1, false); err != nil {
 		return nil, nil, err
 	}
 	return c.model.Suggest(ctx, c.seen, c.at, heed.SuggestOptions{
@@ -119,14 +118,21 @@ func (r *suggestRequest) answer(ctx context.Context, c *call) (*table.Table, []h
 }
 
 // checkAnswer refuses, before any work, an answer of so many copies of at with so many new columns for each y.
-func (c *call) checkAnswer(copies, columns int) error {
+// If there are chances, each label has a column of its own.
+func (c *call) checkAnswer(copies, columns int, chances bool) error {
 	const punctuation, number = 8, 16
 	perRow := 0
 	for _, column := range c.at.Columns() {
 		perRow += len(column.Name()) + punctuation
 	}
-	for _, y := range c.model.Y() {
-		perRow += columns * (len(y) + number)
+	for _, y := range c.columns.Y {
+		longest := 0
+		for _, label := range y.Labels {
+			if longest = max(longest, len(label)); chances {
+				perRow += len(y.Name) + len(label) + number
+			}
+		}
+		perRow += columns*(len(y.Name)+number) + longest
 	}
 	size := float64(c.at.Len()) * float64(perRow)
 	if size+float64(c.bodyBytes) > maxAnswerBytes/float64(copies) { // if not, the cells need no counting
@@ -224,7 +230,7 @@ func (c *call) read(q query) (err error) {
 		return problemf(http.StatusBadRequest, `say what to predict, with either "at" or "grid"`)
 	}
 	if len(q.Context) > 0 {
-		c.markAbsentY(q.Context)
+		c.markAbsent(q.Context)
 		if c.seen, err = c.readRows("context", q.Context); err != nil {
 			return err
 		}
@@ -242,28 +248,6 @@ func (c *call) read(q query) (err error) {
 	}
 	c.at, err = grid.Table()
 	return err
-}
-
-// markAbsentY makes missing any y that all rows leave out, unless one holds a name that could be a slip for it.
-func (c *call) markAbsentY(rows []map[string]any) {
-	absent := slices.DeleteFunc(c.model.Y(), func(y string) bool { _, ok := rows[0][y]; return ok })
-	if len(absent) == 0 || rows[0] == nil {
-		return
-	}
-	known := map[string]bool{}
-	for _, name := range c.model.Columns() {
-		known[name] = true
-	}
-	for _, row := range rows {
-		for name := range row {
-			if !known[name] {
-				return
-			}
-		}
-	}
-	for _, y := range absent {
-		rows[0][y] = nil
-	}
 }
 
 // longestGridRow bounds the text in a row of a grid, which repeats cells of the context and of its axes.

@@ -66,6 +66,12 @@ func (b tab) awaitCount(selector, count string) {
 	b.await(`document.querySelectorAll("` + selector + `").length === ` + count)
 }
 
+func (b tab) screenshot(name string) {
+	if dir := os.Getenv("HEED_SCREENSHOTS"); dir != "" {
+		_ = os.WriteFile(filepath.Join(dir, name), must(chromedp.Run(b.ctx, chromedp.FullScreenshot(100))), 0o666)
+	}
+}
+
 func TestThePageFollowsClicks(t *testing.T) {
 	b := openTab(t, must(New(growth(), Options{Token: "sesame"})))
 	b.await(`!document.getElementById("login").hidden`)
@@ -82,9 +88,7 @@ func TestThePageFollowsClicks(t *testing.T) {
 	}
 	b.do(chromedp.Click("#curves"))
 	b.awaitCount(".curve", "8")
-	if dir := os.Getenv("HEED_SCREENSHOTS"); dir != "" {
-		_ = os.WriteFile(filepath.Join(dir, "page.png"), must(chromedp.Run(b.ctx, chromedp.FullScreenshot(100))), 0o666)
-	}
+	b.screenshot("page.png")
 
 	for fault, test := range map[string]string{
 		"scrolls sideways":         `document.documentElement.scrollWidth > innerWidth`,

@@ -41,6 +41,7 @@ type Options struct {
 type Server struct {
 	Options
 	model   *heed.Model
+	columns heed.Columns
 	routes  map[string]route
 	token   [sha256.Size]byte
 	origins http.CrossOriginProtection
@@ -69,7 +70,7 @@ func New(m *heed.Model, o Options) (*Server, error) {
 	if o.Log == nil {
 		o.Log = slog.New(slog.DiscardHandler)
 	}
-	s := &Server{Options: o, model: m, token: sha256.Sum256([]byte(o.Token))}
+	s := &Server{Options: o, model: m, columns: m.Describe().Columns, token: sha256.Sum256([]byte(o.Token))}
 	// Twice the threads, so that a few long requests do not hold up all the short ones.
 	s.gate = newGate(max(2*cmp.Or(o.Threads, runtime.GOMAXPROCS(0)), 4), maxWaiting)
 	s.metrics = newMetrics(s.gate)

@@ -48,7 +48,7 @@ function shape(parent, tag, attributes, text) {
 }
 
 // draw replaces what svg shows. It returns the maps from values to pixels, and back.
-export function draw(svg, { across, up, xs, quantiles, curves, marks }) {
+export function draw(svg, { across, up, xs, bands, median, curves, marks }) {
   const { width, height } = svg.getBoundingClientRect();
   const longest = list => 7.5 * Math.max(1, ...list.map(([, text]) => text.length));
   const upTicks = ticks(up, 7), tickWidth = longest(ticks(across, 6));
@@ -73,11 +73,11 @@ export function draw(svg, { across, up, xs, quantiles, curves, marks }) {
   const area = shape(svg, "svg", { x: left, y: top, width: box[2], height: box[3], viewBox: box.join(" ") });
   const sides = across.column.kind === "label" ? [-0.5, 0.5] : [0];
   const points = ys => xs.flatMap((x, i) => sides.map(side => `${px(x + side).toFixed(1)},${py(ys[i]).toFixed(1)}`));
-  for (const [low, high] of [[0.05, 0.95], [0.25, 0.75]]) {
-    shape(area, "polygon", { class: "band", points: [...points(quantiles[low]), ...points(quantiles[high]).reverse()].join(" ") });
+  for (const [low, high] of bands) {
+    shape(area, "polygon", { class: "band", points: [...points(low), ...points(high).reverse()].join(" ") });
   }
   for (const curve of curves) shape(area, "polyline", { class: "curve", points: points(curve).join(" ") });
-  shape(area, "polyline", { class: "median", points: points(quantiles[0.5]).join(" ") });
+  if (median) shape(area, "polyline", { class: "median", points: points(median).join(" ") });
   for (const { x, y, elsewhere } of marks.filter(({ x }) => x >= across.low && x <= across.high)) {
     shape(svg, "circle", { class: elsewhere ? "observation elsewhere" : "observation", cx: px(x), cy: py(y), r: 6 });
   }

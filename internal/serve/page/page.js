@@ -31,6 +31,7 @@ const placeOf = o => o.xs.map((x, i) => i === across() || model.x[i].varies ? x 
 function rounded(column, value, span) {
   if (column.kind === "label") return Math.round(value);
   if (column.kind === "date") return span > 60 * DAY || weekly(column) ? Math.round(value / DAY) * DAY : Math.round(value);
+  if (column.step) return Number((column.min + Math.round((value - column.min) / column.step) * column.step).toPrecision(12));
   return Number(value.toFixed(Math.min(100, Math.max(0, 2 - Math.floor(Math.log10(span))))));
 }
 
@@ -43,7 +44,7 @@ async function refresh() {
   const xs = x.kind === "label" ? Array.from({ length: high - low }, (_, i) => i)
     : Array.from({ length: steps + 1 }, (_, i) => low + (high - low) * i / steps);
   const context = observations.map(o => ({
-    ...row(placeOf(o)), ...Object.fromEntries(model.y.map((column, i) => [column.name, i === o.output ? o.y : null])),
+    ...row(placeOf(o)), ...Object.fromEntries(model.y.map((column, i) => [column.name, i === o.output ? cell(column, o.y) : null])),
   }));
   const query = { context, at: xs.map(value => row(settings.with(across(), value))) };
   const [predicted, drawn] = await Promise.all([
@@ -52,21 +53,34 @@ async function refresh() {
   ]);
   if (turn !== latest) return;
 
-  const quantiles = Object.fromEntries(LEVELS.map(level => [level, predicted.rows.map(r => r[`${y.name}_q${level}`])]));
-  const curves = Object.values(Object.groupBy(drawn.rows, r => r.sample)).map(rows => rows.map(r => r[y.name + "_sample"]));
+  const column = suffix => predicted.rows.map(r => r[y.name + suffix]), last = xs.length - 1;
+  const curves = Object.values(Object.groupBy(drawn.rows, r => r.sample))
+    .map(rows => rows.map(r => r[y.name + "_sample"]).map(value => y.labels?.indexOf(value) ?? value));
   const marks = observations.filter(o => o.output === up()).map(o => ({
     observation: o, x: o.xs[across()], y: o.y, elsewhere: placeOf(o).some((value, i) => i !== across() && value !== settings[i]),
   }));
-  // The axis spans at least the range of training, so that it seldom moves under the pointer.
-  const margin = (y.max - y.min || Math.abs(y.max) || 1) / 12, shown = [...marks.map(mark => mark.y), ...quantiles[0.05], ...quantiles[0.95], ...curves.flat()];
-  view = {
-    across: { column: x, low, high }, xs, quantiles, curves, marks,
-    up: { column: y, low: Math.min(y.min - margin, ...shown), high: Math.max(y.max + margin, ...shown) },
-  };
+  let picture, summary;
+  if (y.labels) {
+    // Each label has a row, which is filled as far as its chance.
+    const bands = y.labels.flatMap((label, i) => [xs.map(() => 1), column("_p_" + label)].map(chances =>
+      [xs.map(() => i - 0.43), chances.map(chance => i + 0.86 * (chance - 0.5))]));
+    const likeliest = column("_likeliest")[last];
+    picture = { bands, up: { column: y, low: -0.5, high: y.labels.length - 0.5 } };
+    summary = `most likely ${likeliest} (${Math.round(100 * column("_p_" + likeliest)[last])}%)`;
+  } else {
+    // The axis spans at least the range of training, so that it seldom moves under the pointer.
+    const [least, lower, median, upper, most] = LEVELS.map(level => column("_q" + level));
+    const margin = (y.max - y.min || Math.abs(y.max) || 1) / 12, shown = [...marks.map(mark => mark.y), ...least, ...most, ...curves.flat()];
+    const spell = values => rounded(y, values[last], 12 * margin);
+    picture = {
+      bands: [[least, most], [lower, upper]], median,
+      up: { column: y, low: Math.min(y.min - margin, ...shown), high: Math.max(y.max + margin, ...shown) },
+    };
+    summary = `about ${spell(median)} (90%: ${spell(least)} to ${spell(most)})`;
+  }
+  view = { ...picture, across: { column: x, low, high }, xs, curves, marks };
   scales = draw($("chart"), view);
-  const spell = value => rounded(y, value, 12 * margin), last = xs.length - 1;
-  $("status").textContent = `${marks.length} observation${marks.length === 1 ? "" : "s"}. At ${x.name} ${cell(x, xs[last])}, ` +
-    `${y.name} is about ${spell(quantiles[0.5][last])} (90%: ${spell(quantiles[0.05][last])} to ${spell(quantiles[0.95][last])}).`;
+  $("status").textContent = `${marks.length} observation${marks.length === 1 ? "" : "s"}. At ${x.name} ${cell(x, xs[last])}, ${y.name} is ${summary}.`;
   list($("warnings"), predicted.warnings.map(warning => warning.message));
 }
 
@@ -108,6 +122,7 @@ function field(column, name, value, changed) {
 function layOut() {
   const x = model.x[across()], y = model.y[up()];
   $("title").textContent = document.title = `${y.name} by ${x.name}`;
+  $("key").textContent = y.labels ? "Each label's row is filled as far as its chance." : "The line is the median; the bands hold 50% and 90% of readings.";
   const others = model.x.map((column, i) => field(column, column.name, settings[i], value => settings[i] = value));
   $("inputs").replaceChildren(...others.filter((_, i) => i !== across()));
   $("others").hidden = others.length < 2;
@@ -134,7 +149,8 @@ function click(event) {
   const { left, top } = $("chart").getBoundingClientRect(), u = event.clientX - left, v = event.clientY - top;
   const hit = view.marks.find(mark => Math.hypot(scales.px(mark.x) - u, scales.py(mark.y) - v) < 9);
   const within = (axis, value) => value >= axis.low && value <= axis.high;
-  const value = (axis, raw) => rounded(axis.column, raw, axis.high - axis.low);
+  const value = ({ column, low, high }, raw) =>
+    Math.min(Math.max(rounded(column, raw, high - low), column.low?.value ?? -Infinity), column.high?.value ?? Infinity);
   if (hit) {
     observations = observations.filter(o => o !== hit.observation);
   } else if (within(view.across, scales.x(u)) && within(view.up, scales.y(v))) {
@@ -149,6 +165,8 @@ async function connect() {
   const best = model.x.reduce((a, b) => merit(b) > merit(a) ? b : a);
   $("across").replaceChildren(...model.x.map((x, i) => new Option(x.name, i, false, x === best)));
   $("up").replaceChildren(...model.y.map((y, i) => new Option(y.name, i)));
+  const unsent = [...model.events ?? [], ...model.past ?? []].map(column => column.name).join(", ");
+  $("unsent").textContent = unsent && `This page cannot enter ${unsent}, so it predicts as if there were none. Use the API to give them.`;
   list($("verdict"), model.scores?.verdict ?? []);
   layOut();
   $("app").hidden = false;
