@@ -27,7 +27,10 @@ func TestGuides(t *testing.T) {
 		t.Skip("it trains models")
 	}
 	root, _ := filepath.Abs("../..")
-	for guide, want := range map[string]string{"wear": `change it before cycle \d+`, "experiment": `best found: +1,\d+`, "service": `"low":0\.\d+`} {
+	for guide, want := range map[string]string{
+		"wear": `change it before cycle \d+`, "experiment": `best found: +1,\d+`, "service": `"low":0\.\d+`,
+		"clinical": `(?s)100 mg: 0\.[0-4]\d*\n.*400 mg: (0\.[5-9]|1)`,
+	} {
 		t.Run(guide, func(t *testing.T) {
 			text, err := os.ReadFile(filepath.Join(root, "docs", "guides", guide+".md"))
 			if err != nil {

@@ -92,8 +92,13 @@ func (a *app) config(cmd *cobra.Command, t *trainingFlags) (cfg heed.Config, err
 	t.given.Seed, t.given.Threads = a.seed, a.threads
 	cmd.Flags().Visit(func(f *pflag.Flag) {
 		name := diag.Go(diag.Setting(strings.ReplaceAll(f.Name, "-", "_")))
-		if field := reflect.ValueOf(&cfg).Elem().FieldByName(name); field.IsValid() {
-			field.Set(reflect.ValueOf(t.given).FieldByName(name))
+		field, given := reflect.ValueOf(&cfg).Elem().FieldByName(name), reflect.ValueOf(t.given).FieldByName(name)
+		if field.Kind() == reflect.Map && !field.IsNil() { // what the file says of other columns stands
+			for column, value := range given.Seq2() {
+				field.SetMapIndex(column, value)
+			}
+		} else if field.IsValid() {
+			field.Set(given)
 		}
 	})
 	return cfg, a.useDevice(t.device, &cfg)

@@ -73,6 +73,7 @@ func TestThePageShowsChancesAndSaysWhatItCannotSend(t *testing.T) {
 	b.do(chromedp.MouseClickXY(at[0], at[1]), chromedp.Click("#curves"))
 	b.awaitCount(".curve", "8")
 	b.await(`/^1 observation.* pain is most likely <b> \(\d+%\)/.test(document.getElementById("status").textContent) && !chart.innerHTML.includes("NaN")`)
+	b.await(`document.documentElement.scrollWidth <= 360`)
 	b.screenshot("labels.png")
 
 	value[any](b, `up.value = 2, up.dispatchEvent(new Event("change")), scrollTo(0, 0), null`)

@@ -73,8 +73,8 @@ export function draw(svg, { across, up, xs, bands, median, curves, marks }) {
   const area = shape(svg, "svg", { x: left, y: top, width: box[2], height: box[3], viewBox: box.join(" ") });
   const sides = across.column.kind === "label" ? [-0.5, 0.5] : [0];
   const points = ys => xs.flatMap((x, i) => sides.map(side => `${px(x + side).toFixed(1)},${py(ys[i]).toFixed(1)}`));
-  for (const [low, high] of bands) {
-    shape(area, "polygon", { class: "band", points: [...points(low), ...points(high).reverse()].join(" ") });
+  for (const [low, high, kind = ""] of bands) {
+    shape(area, "polygon", { class: "band " + kind, points: [...points(low), ...points(high).reverse()].join(" ") });
   }
   for (const curve of curves) shape(area, "polyline", { class: "curve", points: points(curve).join(" ") });
   if (median) shape(area, "polyline", { class: "median", points: points(median).join(" ") });

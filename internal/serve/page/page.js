@@ -62,8 +62,8 @@ async function refresh() {
   let picture, summary;
   if (y.labels) {
     // Each label has a row, which is filled as far as its chance.
-    const bands = y.labels.flatMap((label, i) => [xs.map(() => 1), column("_p_" + label)].map(chances =>
-      [xs.map(() => i - 0.43), chances.map(chance => i + 0.86 * (chance - 0.5))]));
+    const bands = y.labels.flatMap((label, i) => [[xs.map(() => 1), "track"], [column("_p_" + label), "chance"]].map(([chances, kind]) =>
+      [xs.map(() => i - 0.43), chances.map(chance => i + 0.86 * (chance - 0.5)), kind]));
     const likeliest = column("_likeliest")[last];
     picture = { bands, up: { column: y, low: -0.5, high: y.labels.length - 0.5 } };
     summary = `most likely ${likeliest} (${Math.round(100 * column("_p_" + likeliest)[last])}%)`;
