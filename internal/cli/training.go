@@ -59,7 +59,7 @@ func byColumn[T any](flags *pflag.FlagSet, into *map[string]T, name, usage strin
 		if _, repeated := (*into)[column]; repeated {
 			return fmt.Errorf("%s is given twice", column)
 		} else if column == "" || value == "" {
-			return errors.New("name the column first, as in COL=...")
+			return errors.New("name the column first, as in COL=VALUE")
 		}
 		(*into)[column], err = parse(value)
 		return err

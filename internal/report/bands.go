@@ -65,7 +65,7 @@ func (f *Figure) AddBands(s *Sketch, curves []func(row int) float64, limit *floa
 	if s.joined() && (s.Output.Step > 0 || s.Output.Kind == table.Label) {
 		path = func(y func(row int) float64) plotter.XYs { return stairs(s.trace(y)) }
 	}
-	if levels := fewValues(s.Output); levels != nil {
+	if levels := s.fewValues(); levels != nil {
 		p.chances(s, levels)
 	} else {
 		p.bands(s, path)
@@ -105,12 +105,13 @@ func (p *panel) bands(s *Sketch, path func(y func(row int) float64) plotter.XYs)
 }
 
 // fewValues returns the values of an output that has too few for bands to say much: labels, or a short scale.
-func fewValues(y heed.Column) []float64 {
+// An inferred scale gives way to a context that leaves it.
+func (s *Sketch) fewValues() []float64 {
 	const most = 7
-	switch {
+	switch y := s.Output; {
 	case y.Kind == table.Label:
 		return floats.Span(make([]float64, len(y.Labels)), 0, float64(len(y.Labels)-1))
-	case y.Step > 0 && y.Low != nil && y.High != nil:
+	case y.Step > 0 && y.Low != nil && y.High != nil && !slices.ContainsFunc(s.SeenY, func(v float64) bool { return v < y.Low.Value || v > y.High.Value }):
 		if n := math.Round((y.High.Value-y.Low.Value)/y.Step) + 1; n >= 2 && n <= most {
 			return floats.Span(make([]float64, int(n)), y.Low.Value, y.High.Value)
 		}

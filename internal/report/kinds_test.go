@@ -71,6 +71,16 @@ func TestEachLabelsRowIsFilledAsFarAsItsChance(t *testing.T) {
 	}
 }
 
+func TestAShortScaleHasRowsUntilAReadingLeavesIt(t *testing.T) {
+	s := Sketch{Output: heed.Column{Step: 0.5, Low: &heed.Limit{Value: 1}, High: &heed.Limit{Value: 2}}, SeenY: []float64{2, math.NaN()}}
+	if got := fmt.Sprint(s.fewValues()); got != "[1 1.5 2]" {
+		t.Errorf("the rows are %s", got)
+	}
+	if s.SeenY[0] = 3; s.fewValues() != nil {
+		t.Error("the rows would hide the chance of values past the scale")
+	}
+}
+
 func TestCountsJumpFromStepToStep(t *testing.T) {
 	q := Query{ward().Model, csv(wardHeader + "1,0,50,1,,,2,,\n1,4,50,,,,12,,\n"), nil}
 	median := marks[*plotter.Line](plotted(t, q, Options{Y: []string{"falls"}}).panels[0], "median")[0].XYs
