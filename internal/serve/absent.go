@@ -3,42 +3,31 @@ package serve
 import (
 	"slices"
 
-	"github.com/heed-np/heed"
+	"github.com/heed-np/heed/table"
 )
 
-// markAbsent makes missing what a context may leave out: any y, past input, event or flag, and on a row that
-// holds only past inputs or events, any x but its time. It does nothing if a row has a name that could be a slip.
-func (s *Server) markAbsent(rows []map[string]any) {
-	names, known := s.model.Columns(), map[string]bool{}
-	for _, name := range names {
-		known[name] = true
+// contextKeys returns the keys that each row of a context must have. Where a row may hold only a past input
+// or an event, that is just its time.
+func (s *Server) contextKeys() []string {
+	sparse := len(s.columns.Past)+len(s.columns.Events) > 0
+	return slices.DeleteFunc(s.model.X(), func(x string) bool { return sparse && x != s.columns.Order })
+}
+
+// withAbsent gives a context an empty column for each that all its rows leave out, unless one of them holds a
+// name that could be a slip for it.
+func (s *Server) withAbsent(seen *table.Table) (*table.Table, error) {
+	known, given, task := s.model.Columns(), seen.Names(), s.model.Task()
+	if slices.ContainsFunc(given, func(name string) bool { return !slices.Contains(known, name) }) {
+		return seen, nil
 	}
-	for _, row := range rows {
-		for name := range row {
-			if !known[name] {
-				return
-			}
+	var absent []*table.Column
+	for _, name := range known {
+		if slices.Contains(given, name) || slices.Contains(task, name) {
+			continue
+		} else if given = append(given, name); seen.Len()*len(given) > maxCells {
+			return nil, errRows("context")
 		}
+		absent = append(absent, table.Strings(name, make([]string, seen.Len())))
 	}
-	mark := func(row map[string]any, name string) {
-		if _, there := row[name]; !there && row != nil {
-			row[name] = nil
-		}
-	}
-	asked := slices.Concat(s.model.Task(), s.model.X())
-	for _, name := range names {
-		if !slices.Contains(asked, name) {
-			mark(rows[0], name) // one row's key makes the column
-		}
-	}
-	for _, row := range rows {
-		held := func(c heed.Column) bool { return row[c.Name] != nil }
-		if (slices.ContainsFunc(s.columns.Past, held) || slices.ContainsFunc(s.columns.Events, held)) && !slices.ContainsFunc(s.columns.Y, held) {
-			for _, x := range s.columns.X {
-				if x.Name != s.columns.Order {
-					mark(row, x.Name)
-				}
-			}
-		}
-	}
+	return seen.With(absent...)
 }

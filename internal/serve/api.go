@@ -230,13 +230,15 @@ func (c *call) read(q query) (err error) {
 		return problemf(http.StatusBadRequest, `say what to predict, with either "at" or "grid"`)
 	}
 	if len(q.Context) > 0 {
-		c.markAbsent(q.Context)
-		if c.seen, err = c.readRows("context", q.Context); err != nil {
+		if c.seen, err = c.readRows("context", q.Context, c.contextKeys()); err == nil {
+			c.seen, err = c.withAbsent(c.seen)
+		}
+		if err != nil {
 			return err
 		}
 	}
 	if q.At != nil {
-		c.at, err = c.readRows("at", q.At)
+		c.at, err = c.readRows("at", q.At, c.model.X())
 		return err
 	}
 	grid, err := c.model.Grid(c.seen, q.Grid...)
@@ -270,7 +272,7 @@ func errRows(name string) error {
 		name, maxRows, maxCells, maxAnswerBytes)
 }
 
-func (c *call) readRows(name string, rows []map[string]any) (*table.Table, error) {
+func (c *call) readRows(name string, rows []map[string]any, required []string) (*table.Table, error) {
 	names := map[string]bool{}
 	for _, row := range rows {
 		for name := range row {
@@ -280,7 +282,7 @@ func (c *call) readRows(name string, rows []map[string]any) (*table.Table, error
 	if len(rows) > maxRows || len(rows)*len(names) > maxCells {
 		return nil, errRows(name)
 	}
-	return table.FromRows(name, rows, c.model.X()...)
+	return table.FromRows(name, rows, required...)
 }
 
 func encode(rows *table.Table, warnings []heed.Warning) ([]byte, error) {

@@ -49,7 +49,7 @@ func TestWhatAContextMayNotLeaveOut(t *testing.T) {
 	for row, detail := range map[string]string{
 		`{"day": 0, "age": 50, "pain": null, "sick": null, "falls": 1, "level": 1, "flag": 0, "lab": 1, "dosse": 2}`: "dosse",
 		`{"dose": 2}`:                         `no "day"`,
-		`{"day": 0, "dose": 2, "level": 1}`:   `no "age"`,
+		`{"day": 0, "agge": 50, "level": 1}`:  `"age"`,
 		`{"day": 0, "age": 50, "pain": "no"}`: "none of the labels",
 	} {
 		wantProblem(t, ask(s, "POST", "/v1/predict", `{"context": [`+row+`], "at": [{"day": 3, "age": 50}]}`), 400, detail)
