@@ -13,30 +13,34 @@ type Column struct {
 	name string
 	at   place
 
-	held Kind // Number or Date if the cells are in values, and "" if they are in text
+	held Kind // Number, Date or duration if the cells are in values, and "" if they are in text
 
 	text string   // the cells, end to end
 	ends []uint32 // where each stops
 
-	values []float64 // NaN is missing; dates are Unix seconds
+	values []float64 // NaN is missing; dates are Unix seconds, and durations seconds
 	steps  []float64 // how finely to print values; see Rounded
 
-	whole    bool      // values has only whole numbers
-	quoted   bool      // the source tells text from numbers, and these cells are text
-	spelling *spelling // shared by all chunks and selections of one column of a file
+	traits traits        // those that the source states, and the cells may not show
+	survey func() traits // of the whole column, if this is from a file
+	fault  error         // why the column can only be passed through
 
+	stored *parquetType // if it is from Parquet
+	raw    *Column      // the source's bytes, for the cells that text and values cannot give back
+
+	spelling  *spelling   // shared by all chunks and selections of one column of a file
 	spellings []*spelling // by file, if the rows are from several
 }
 
 // Floats makes a column of numbers, in which NaN is missing. It keeps the slice.
 func Floats(name string, values []float64) *Column {
-	return &Column{name: name, held: Number, values: values}
+	return &Column{name: name, held: Number, values: values, traits: hasFraction}
 }
 
 // Rounded is like [Floats], but each value prints with just enough digits to resolve its step,
 // however large the value. A single step serves for all rows. A step of zero keeps every digit.
 func Rounded(name string, values, steps []float64) *Column {
-	return &Column{name: name, held: Number, values: values, steps: steps}
+	return &Column{name: name, held: Number, values: values, steps: steps, traits: hasFraction}
 }
 
 // Ints makes a column of whole numbers. As labels they keep every digit, however large.
@@ -47,7 +51,7 @@ func Ints(name string, values []int) *Column {
 			return textColumn(name, len(values), func(row int) string { return strconv.Itoa(values[row]) })
 		}
 	}
-	return &Column{name: name, held: Number, values: floats, whole: true}
+	return &Column{name: name, held: Number, values: floats, traits: hasInteger}
 }
 
 // maxExactInt is where float64 stops holding every whole number.
@@ -56,7 +60,7 @@ const maxExactInt = 1 << 53
 // Strings makes a column of text, which is understood as the cells of a file would be.
 func Strings(name string, values []string) *Column {
 	c := textColumn(name, len(values), func(row int) string { return values[row] })
-	c.quoted = true
+	c.traits = hasText
 	return c
 }
 
@@ -73,7 +77,20 @@ func Times(name string, values []time.Time) *Column {
 
 // Dates makes a column of dates from Unix seconds, in which NaN is missing. It keeps the slice.
 func Dates(name string, seconds []float64) *Column {
-	return &Column{name: name, held: Date, values: seconds}
+	return &Column{name: name, held: Date, values: seconds, traits: hasDate | hasDay | hasZone}
+}
+
+// Durations makes a column of lengths of time from seconds, in which NaN is missing. It keeps the slice.
+func Durations(name string, seconds []float64) *Column {
+	return &Column{name: name, held: duration, values: seconds, traits: hasDuration}
+}
+
+// Every returns the same dates or durations as part of a longer column that goes in steps of so many
+// seconds, so that all its parts are written alike, even one that has only midnights.
+func (c *Column) Every(step float64) *Column {
+	out := *c
+	out.traits |= timeTraits(splitSeconds(math.Abs(step)))
+	return &out
 }
 
 // Name returns the column's name.
@@ -89,7 +106,7 @@ func (c *Column) Named(name string) *Column {
 // Len returns the number of rows.
 func (c *Column) Len() int { return len(c.ends) + len(c.values) }
 
-// Text returns a cell as it was typed, or as it would be written to a CSV file.
+// Text returns a cell as it was typed, or else in the shortest spelling of its value.
 func (c *Column) Text(row int) string {
 	if c.held != "" {
 		var buf [32]byte
@@ -100,6 +117,13 @@ func (c *Column) Text(row int) string {
 		start = c.ends[row-1]
 	}
 	return c.text[start:c.ends[row]]
+}
+
+func (c *Column) rawCell(row int) string {
+	if c.raw == nil {
+		return ""
+	}
+	return c.raw.Text(row)
 }
 
 // Label returns a cell as a label: as typed, less the spaces round it. An empty cell gives "".
@@ -146,7 +170,9 @@ func (c *Column) Errorf(row int, format string, args ...any) error {
 
 func (c *Column) pick(rows []int, at place) *Column {
 	out := *c
-	out.at = at
+	if out.at = at; c.raw != nil {
+		out.raw = c.raw.pick(rows, at)
+	}
 	if c.held == "" {
 		picked := textColumn(c.name, len(rows), func(i int) string { return c.Text(rows[i]) })
 		out.text, out.ends = picked.text, picked.ends
@@ -178,15 +204,29 @@ func (b *cells) add(cell string) {
 	b.ends = append(b.ends, uint32(len(b.text)))
 }
 
+// pad adds empty cells up to that many rows.
+func (b *cells) pad(rows int) {
+	for len(b.ends) < rows {
+		b.add("")
+	}
+}
+
+func (b *cells) column(name string) *Column {
+	return &Column{name: name, text: asString(b.text), ends: b.ends}
+}
+
 func textColumn(name string, rows int, cell func(row int) string) *Column {
 	b := cells{ends: make([]uint32, 0, rows)}
 	for row := range rows {
 		b.add(cell(row))
 	}
-	return &Column{name: name, text: asString(b.text), ends: b.ends}
+	return b.column(name)
 }
 
 // asString views bytes as a string without copying. They must not change while it is in use.
 func asString(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+// asBytes views a string as bytes, which must not be changed.
+func asBytes(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
 
 func unixSeconds(t time.Time) float64 { return float64(t.Unix()) + float64(t.Nanosecond())/1e9 }

@@ -19,9 +19,11 @@ func (t *Table) appendRecords(b []byte, separator byte) []byte {
 				b = append(b, separator)
 			}
 			if c.held != "" {
-				b = c.appendValue(b, row)
-			} else {
-				b = appendField(b, c.Text(row), separator)
+				b = c.appendCell(b, row)
+			} else if cell := c.Text(row); cell != "" {
+				b = appendField(b, cell, separator)
+			} else if c.rawCell(row) != "" {
+				b = append(b, `""`...)
 			}
 		}
 		b = append(b, '\n')
@@ -54,7 +56,7 @@ func isFormula(cell string) bool {
 		return false
 	}
 	cell = strings.TrimSpace(strings.TrimLeft(cell, "'"))
-	return len(cell) > 1 && strings.IndexByte("=+-@", cell[0]) >= 0 && !isNumber(cell) && !isMissing(cell)
+	return len(cell) > 1 && strings.IndexByte("=+-@", cell[0]) >= 0 && !isNumber(cell) && !isMissing(cell) && !isSurelyDuration(cell)
 }
 
 // dropGuard removes the apostrophe that appendField puts before a formula.

@@ -1,7 +1,9 @@
 package table
 
 import (
+	"cmp"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -36,6 +38,7 @@ type date struct {
 	fixed     order   // the order, if the spelling shows it
 	likely    order   // the orders in common use for this spelling
 	clock     float64 // seconds after midnight UTC; NaN if the time zone is not known
+	traits    traits  // the parts that were spelt
 }
 
 // seconds returns the Unix time, if the date exists when read in order o.
@@ -76,22 +79,72 @@ func isDate(s string) bool {
 
 // parseDate takes apart a trimmed cell. A bare time of day falls on 1 January 1970.
 func parseDate(s string) (date, bool) {
+	day, clock := cutClock(s)
+	d, ok := yearFirst(1970, 1, 1), clock != ""
+	if day != "" {
+		if countDigits(day) == 8 && len(day) == 8 && ok { // without a time it is a number
+			day = day[:4] + "-" + day[4:6] + "-" + day[6:]
+		}
+		d, ok = parseDay(day)
+		d.traits = hasDay
+	}
+	return d, ok && (clock == "" || d.parseClock(clock))
+}
+
+// cutClock splits a cell where its time of day starts.
+func cutClock(s string) (day, clock string) {
+	if len(s) > 12 && s[8] == 'T' && countDigits(s) == 8 { // ISO's basic form, 20190101T133000
+		switch countDigits(s[9:]) {
+		case 4:
+			return s[:8], s[9:11] + ":" + s[11:]
+		case 6:
+			return s[:8], s[9:11] + ":" + s[11:13] + ":" + s[13:]
+		}
+	}
 	colon := strings.IndexByte(s, ':')
 	if colon < 0 {
-		return parseDay(s)
+		return s, ""
 	}
 	start := colon
 	for start > 0 && isDigit(s[start-1]) {
 		start--
 	}
-	d, ok := date{parts: [3]int{1970, 1, 1}, fixed: ymd, likely: ymd}, true
-	if start > 0 {
-		d, ok = parseDay(strings.TrimRight(s[:start], " ,T_"))
+	// SAS and web servers put a colon after the year: 01JAN2019:13:30:00, 01JAN19:13:30.
+	if start > 3 && (colon-start == 4 || countDigits(s) == 2 && countLetters(s[2:]) == 3 && start == 5) {
+		return s[:colon], s[colon+1:]
 	}
-	if ok {
-		d.clock, ok = parseClock(s[start:])
+	return strings.TrimRight(s[:start], " ,T_"), s[start:]
+}
+
+func yearFirst(year, month, day int) date {
+	return date{parts: [3]int{year, month, day}, fixed: ymd, likely: ymd}
+}
+
+var periodPattern = regexp.MustCompile(`^(\d{4})[- ]?([mMqhHwW])(\d\d?)(?:-?([1-7]))?$`)
+
+// parsePeriod reads a year's numbered month, quarter, half or week as its first day. 2019-W01 is
+// ISO's week, from Monday. 2019w1 is Stata's, counted from 1 January.
+func parsePeriod(s string) (date, bool) {
+	m := periodPattern.FindStringSubmatch(s)
+	if m == nil || m[4] != "" && m[2] != "W" {
+		return date{}, false
 	}
-	return d, ok
+	year, _ := strconv.Atoi(m[1])
+	n, _ := strconv.Atoi(m[3])
+	t, ok := time.Date(year, 1, 7*n-6, 0, 0, 0, 0, time.UTC), n >= 1 && n <= 52
+	switch m[2] {
+	case "w":
+	case "W":
+		weekday, _ := strconv.Atoi(cmp.Or(m[4], "1"))
+		t = t.AddDate(0, 0, 3) // 4 January is always in week 1
+		t = t.AddDate(0, 0, weekday-1-(int(t.Weekday())+6)%7)
+		_, week := t.ISOWeek()
+		ok = week == n
+	default:
+		months := [26]int{'m' - 'a': 1, 'q' - 'a': 3, 'h' - 'a': 6}[m[2][0]|0x20-'a']
+		return yearFirst(year, months*(n-1)+1, 1), true
+	}
+	return yearFirst(t.Year(), int(t.Month()), t.Day()), ok
 }
 
 // isISODay knows the commonest spelling, 2019-01-31, which has a fast path.
@@ -101,9 +154,12 @@ func isISODay(s string) bool {
 
 // parseDay reads three numbers, or two and a month's name; or else a month or quarter of a year.
 func parseDay(s string) (d date, ok bool) {
-	if isISODay(s) {
+	if isISODay(s) || len(s) == 21 && s[10] == '/' && isISODay(s[:10]) && isISODay(s[11:]) { // pandas gives a week's two ends
 		pair := func(i int) int { return int(s[i]-'0')*10 + int(s[i+1]-'0') }
-		return date{parts: [3]int{100*pair(0) + pair(2), pair(5), pair(8)}, fixed: ymd, likely: ymd}, true
+		return yearFirst(100*pair(0)+pair(2), pair(5), pair(8)), true
+	}
+	if countDigits(s) == 4 && countLetters(strings.TrimLeft(s[4:], "- ")) == 1 && !strings.Contains(s, "Q") {
+		return parsePeriod(s)
 	}
 	var digits [3]int // of each part; 0 for a named month
 	n, mark := 0, byte(0)
@@ -201,28 +257,35 @@ func countLetters(s string) int {
 	return n
 }
 
-// parseClock reads h:mm[:ss[.fff]] [AM|PM] [zone] as seconds after midnight UTC.
-func parseClock(s string) (float64, bool) {
-	n := countDigits(s)
-	if n < 1 || n > 2 || countDigits(s[n+1:]) != 2 {
-		return 0, false
+// cutMinutes reads :mm[:ss[.fff]] as seconds.
+func cutMinutes(s string) (seconds float64, rest string, ok bool) {
+	if s == "" || s[0] != ':' || countDigits(s[1:]) != 2 {
+		return 0, s, false
 	}
-	hour, _ := strconv.Atoi(s[:n])
-	minute, _ := strconv.Atoi(s[n+1 : n+3])
-	s = s[n+3:]
-	second := 0.0
-	if s != "" && s[0] == ':' && countDigits(s[1:]) == 2 {
+	minute, _ := strconv.Atoi(s[1:3])
+	if s = s[3:]; s != "" && s[0] == ':' && countDigits(s[1:]) == 2 {
 		end, mark := 3, byte('.')
 		if len(s) > 4 && (s[3] == '.' || s[3] == ',') {
 			end, mark = 4+countDigits(s[4:]), s[3]
 		}
-		second, _ = parseNumber(s[1:end], mark)
+		seconds, _ = parseNumber(s[1:end], mark)
 		s = s[end:]
 	}
-	s = strings.TrimSpace(s)
+	return float64(60*minute) + seconds, s, minute < 60 && seconds < 61
+}
+
+// parseClock reads h:mm[:ss[.fff]] [AM|PM] [zone].
+func (d *date) parseClock(s string) bool {
+	n := countDigits(s)
+	past, rest, ok := cutMinutes(s[n:])
+	if n < 1 || n > 2 || !ok {
+		return false
+	}
+	hour, _ := strconv.Atoi(s[:n])
+	s = strings.TrimSpace(rest)
 	if countLetters(s) == 2 && (strings.EqualFold(s[:2], "am") || strings.EqualFold(s[:2], "pm")) {
 		if hour > 12 {
-			return 0, false
+			return false
 		}
 		if hour %= 12; s[0]|0x20 == 'p' {
 			hour += 12
@@ -230,16 +293,20 @@ func parseClock(s string) (float64, bool) {
 		s = strings.TrimSpace(s[2:])
 	}
 	offset, ok := parseZone(s)
-	clock := float64(hour*3600+minute*60) + second
-	return clock - offset, ok && minute < 60 && second < 61 && clock <= secondsPerDay+1
+	clock := float64(hour*3600) + past
+	d.clock, d.traits = clock-offset, d.traits|hasClock|timeTraits(0, int(int64(math.Round(past*1e9))%1e9))
+	if s != "" {
+		d.traits |= hasZone
+	}
+	return ok && clock <= secondsPerDay+1
 }
 
 const secondsPerDay = 86400
 
-// zoneHours leaves out names with several meanings, such as CST, IST and BST.
+// zoneHours leaves out names with several meanings, such as CST, IST, BST and PST, which is Manila's too.
 var zoneHours = map[string]float64{
 	"": 0, "Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9,
-	"AEST": 10, "AEDT": 11, "EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
+	"AEST": 10, "AEDT": 11, "EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PDT": -7,
 }
 
 // parseZone returns a zone's seconds ahead of UTC, or NaN for a name that it does not know.
@@ -270,15 +337,24 @@ func parseZone(s string) (float64, bool) {
 	return offset, known && hours == 0 && signed && allDigits(h) && (m == "" || allDigits(m)) && hour <= 14 && minute < 60
 }
 
-// dateOfNumber reads a number found where a date is due. The ranges of its three meanings are far apart.
-func dateOfNumber(v float64) (float64, bool) {
-	const serialOf1970 = 25569
+const (
+	serialOf1970    = 25569 // in a spreadsheet's count of days
+	mostUnixSeconds = 1e10
+)
+
+// dateOfNumber reads a number found where a date is due. The ranges of its meanings are far apart, but
+// for Unix milliseconds early in 1970, so millis says whether the column has others.
+func dateOfNumber(v float64, millis bool) (float64, bool) {
 	switch n := int(v); {
+	case math.Abs(v) >= mostUnixSeconds: // Unix milliseconds: 1653 to 2286
+		return v / 1e3, math.Abs(v) < 1e3*mostUnixSeconds
+	case millis: // unless it is on the minute, it is more likely to be in another unit
+		return v / 1e3, math.Mod(v, 60e3) == 0
 	case v >= 1e4 && v < 1e5: // a spreadsheet's count of days: 1927 to 2173
 		return math.Round((v-serialOf1970)*secondsPerDay*1e3) / 1e3, true
 	case v >= 1e7 && v < 3e7 && v == float64(n): // 20190103
 		d := date{parts: [3]int{n / 10000, n / 100 % 100, n % 100}}
 		return d.seconds(ymd)
 	}
-	return v, v >= 1e8 && v < 1e10 // Unix seconds: 1973 to 2286
+	return v, v >= 1e8 && v < mostUnixSeconds // Unix seconds: 1973 to 2286
 }

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"math"
@@ -60,13 +61,18 @@ func (f *Files) addColumns(t *Table) {
 		i, found := known.Find(c.name)
 		// A file with both t and T has two columns.
 		if _, taken := positions[i]; !found || taken || u.cols[i].name != c.name && slices.Contains(names, u.cols[i].name) {
-			i, u.cols = len(u.cols), append(u.cols, &Column{name: c.name, held: c.held, whole: c.whole})
+			i, u.cols = len(u.cols), append(u.cols, &Column{name: c.name, held: c.held, stored: c.stored, survey: c.survey})
 		}
 		like := u.cols[i]
 		if like.held != c.held {
 			like.held = ""
 		}
-		like.whole, like.quoted, positions[i] = like.whole && c.whole, like.quoted || c.quoted, j
+		if !like.stored.equal(c.stored) {
+			like.stored = nil
+		}
+		others := like.survey
+		like.survey = func() traits { return others() | c.survey() }
+		like.traits, like.fault, positions[i] = like.traits|c.traits, cmp.Or(like.fault, c.fault), j
 	}
 	f.positions = append(f.positions, positions)
 }
@@ -98,7 +104,7 @@ func (f *Files) arrange(file int, t *Table) *Table {
 		default:
 			c = t.cols[j].Named(like.name)
 		}
-		c.at, c.whole, c.quoted = t.at, like.whole, like.quoted || c.quoted
+		c.at, c.traits, c.survey, c.stored = t.at, like.traits|c.traits, like.survey, like.stored
 		out.cols = append(out.cols, c)
 	}
 	return out
@@ -132,18 +138,25 @@ func ReadFiles(paths []string, o Options) (*Table, error) {
 	at.source = strings.Join(at.sources, " and ")
 	out := &Table{cols: f.union.cols, rows: len(at.lines), at: at, all: parts[0].all}
 	for j, c := range out.cols {
-		var text cells
+		var text, raw cells
 		for _, t := range parts {
 			part := t.cols[j]
 			c.values, c.spellings = append(c.values, part.values...), append(c.spellings, part.spelling)
 			for row := range part.ends {
 				text.add(part.Text(row))
 			}
+			for row := 0; part.raw != nil && row < t.rows; row++ {
+				raw.pad(len(text.ends) + len(c.values) - t.rows)
+				raw.add(part.rawCell(row))
+			}
 		}
 		if uint64(len(text.text)) > MaxColumnBytes {
 			return nil, out.Errorf(-1, tooMuchText, c.name)
 		}
-		c.at, c.text, c.ends = at, asString(text.text), text.ends
+		if c.at, c.text, c.ends = at, asString(text.text), text.ends; len(raw.ends) > 0 {
+			raw.pad(out.rows)
+			c.raw = raw.column(c.name)
+		}
 	}
 	return out, nil
 }

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -17,6 +18,9 @@ const (
 	Number Kind = "number"
 	Date   Kind = "date"
 	Label  Kind = "label"
+
+	// To a model, durations are numbers whose [Format] says so.
+	duration Kind = "duration"
 )
 
 // A Format says what a column holds and how it was spelt. It can be stored as JSON.
@@ -24,11 +28,14 @@ type Format struct {
 	Kind      Kind   `json:"kind"`
 	Decimal   string `json:"decimal,omitempty"`    // "." or ",", if the column showed which
 	DateOrder string `json:"date_order,omitempty"` // "dmy", "mdy" or "ymd", if the dates needed one
+	Duration  bool   `json:"duration,omitempty"`   // the numbers are lengths of time, in seconds
 }
 
 // String describes the format to a person.
 func (f Format) String() string {
 	switch {
+	case f.Duration:
+		return "duration (seconds)"
 	case f.Decimal == ",":
 		return string(f.Kind) + " (decimal comma)"
 	case f.DateOrder != "":
@@ -37,15 +44,20 @@ func (f Format) String() string {
 	return string(f.Kind)
 }
 
-// Infer works out whether the column holds numbers, dates or labels. If at least half of its values
-// are numbers or dates, any other is an error, so a slip never turns a column into labels.
+var durations = Format{Kind: Number, Duration: true}
+
+// Infer works out whether the column holds numbers, durations, dates or labels. If at least half of its
+// values are of the first three kinds, any other is an error, so a slip never turns a column into labels.
 // Zero-padded codes such as 007 are labels. A column with no values holds numbers.
 func (c *Column) Infer() (Format, error) {
-	if c.held != "" {
-		return c.InferAs(c.held)
+	f := Format{Kind: c.likelyKind()}
+	if f.Kind == Label {
+		return f, nil
+	} else if f.Kind == duration {
+		f = durations
 	}
-	f, err := c.InferAs(c.likelyKind())
-	if stray, ok := errors.AsType[*Error](err); ok {
+	f, err := c.parse(f, nil)
+	if stray, ok := errors.AsType[*Error](err); ok && c.held == "" {
 		hint := diag.Hintf(" (if this column holds labels, name it in %s)", diag.Setting("categorical"))
 		err = newError(stray.Source, stray.Line, stray.Column, "%v%v", stray.cause, hint)
 	}
@@ -59,7 +71,10 @@ func isBound(cell string) bool {
 }
 
 func (c *Column) likelyKind() Kind {
-	var numbers, dates, words int
+	if c.held != "" {
+		return c.held
+	}
+	var numbers, dates, clocks, spans, days, hours, words int
 	padded, fractions := false, false
 	last, count := "", new(int)
 	for row := range c.Len() {
@@ -76,14 +91,35 @@ func (c *Column) likelyKind() Kind {
 			last, count = cell, &numbers
 			fractions = fractions || strings.ContainsAny(cell, ".,")
 		case isDate(cell):
-			last, count = cell, &dates
+			if last, count = cell, &dates; countDigits(cell) == strings.IndexByte(cell, ':') {
+				count = &clocks
+			}
 		default:
 			last, count = cell, &words
+			if _, ok := parseDuration(cell); !ok {
+				break
+			}
+			switch {
+			case isSurelyDuration(cell):
+				count = &spans
+			case strings.Contains(cell, "day"):
+				count = &days
+			case strings.Contains(cell, ":"):
+				count = &hours
+			}
 		}
 		*count++
 	}
-	switch {
-	case dates > 0 && dates >= numbers && dates >= words:
+	// "7 days" may be one label among others, and 50:50 a ratio. Codes such as 5m are always labels.
+	if words == 0 && numbers == 0 && spans+days+clocks > 0 {
+		spans += days + hours
+	} else {
+		words += days + hours
+	}
+	switch most := max(1, numbers, words); {
+	case spans > 0 && spans+clocks >= max(most, dates):
+		return duration
+	case dates+clocks >= most:
 		return Date
 	case padded && !fractions, words > numbers:
 		return Label
@@ -96,10 +132,14 @@ func (c *Column) InferAs(kind Kind) (Format, error) {
 	if kind == Label {
 		return Format{Kind: Label}, nil
 	}
-	return c.parse(Format{Kind: kind}, nil)
+	f, err := c.parse(Format{Kind: kind}, nil)
+	if err != nil && kind == Number && c.likelyKind() == duration {
+		return c.parse(durations, nil)
+	}
+	return f, err
 }
 
-// Floats returns a new slice of the column's numbers, or of its dates as Unix seconds, as f.Kind
+// Floats returns a new slice of the column's numbers, of its durations as seconds, or of its dates as Unix seconds, as f
 // asks. Missing values are NaN, and an infinity is an error. The column is read as it is spelt; the
 // rest of f counts only where that is in doubt. All chunks from a [Reader] are read the same way.
 func (c *Column) Floats(f Format) ([]float64, error) {
@@ -129,19 +169,31 @@ func Parse(text string, f Format, opts ...Options) (float64, error) {
 
 // parse checks every cell, stores the values if out is not nil, and returns the spelling that it used.
 func (c *Column) parse(hint Format, out []float64) (Format, error) {
-	f := Format{Kind: hint.Kind}
+	f := Format{Kind: hint.Kind, Duration: hint.Duration}
+	held := func(row int) (float64, error) { return c.values[row], nil }
 	var value func(row int) (float64, error)
 	switch {
 	case f.Kind != Number && f.Kind != Date:
 		return f, c.Errorf(-1, "only numbers and dates have values, not the kind %q", f.Kind)
+	case c.fault != nil:
+		return f, c.Errorf(-1, "%v", c.fault)
+	case f.Duration && (c.held == duration || c.held == Date && c.traits&hasDay == 0 || c.held == Number && c.survey == nil):
+		value = held // times of day, and Go's own numbers, are seconds too
+	case c.held == duration && f.Kind == Number:
+		return f, c.Errorf(-1, "%v", errDurations)
 	case c.held == Date && f.Kind == Number:
 		return f, c.Errorf(-1, "it holds dates, but numbers are needed")
-	case c.held == f.Kind:
-		value = func(row int) (float64, error) { return c.values[row], nil }
+	case c.held == f.Kind && !f.Duration:
+		value = held
 	case c.spellings != nil:
 		return c.parseFiles(hint, out)
+	case f.Duration:
+		value = func(row int) (float64, error) { return durationValue(c.Label(row)) }
 	case f.Kind == Number:
 		mark, err := c.decimalMark(markNamed(hint.Decimal))
+		if err == nil {
+			err = c.checkPercents(cmp.Or(mark, '.'))
+		}
 		if err != nil {
 			return f, err
 		}
@@ -157,7 +209,8 @@ func (c *Column) parse(hint Format, out []float64) (Format, error) {
 			return f, err
 		}
 		f.DateOrder = o.String()
-		value = func(row int) (float64, error) { return dateValue(c.Label(row), o) }
+		millis := c.spelt().millis
+		value = func(row int) (float64, error) { return dateValue(c.Label(row), o, millis) }
 	}
 	for row := range c.Len() {
 		v, err := value(row)
@@ -184,10 +237,13 @@ func numberValue(cell string, mark byte) (float64, error) {
 	case isNumber(cell):
 		return 0, diag.Errorf("%s does not fit the decimal mark %q with which the column is read; correct it%v", quote(cell), string(mark), orPass(decimalOption))
 	}
+	if _, ok := parseDuration(cell); ok && strings.Contains(cell, " days ") {
+		return 0, errDurations
+	}
 	return 0, fmt.Errorf("%s is not a number; correct it, or leave it empty if it is missing", quote(cell))
 }
 
-func dateValue(cell string, o order) (float64, error) {
+func dateValue(cell string, o order, millis func() bool) (float64, error) {
 	if d, ok := parseDate(cell); ok {
 		v, exists := d.seconds(o)
 		switch {
@@ -203,7 +259,7 @@ func dateValue(cell string, o order) (float64, error) {
 	}
 	for _, mark := range []byte{'.', ','} {
 		if v, ok := parseNumber(cell, mark); ok {
-			if v, ok = dateOfNumber(v); ok {
+			if v, ok = dateOfNumber(v, millis()); ok {
 				return v, nil
 			}
 		}

@@ -9,9 +9,13 @@ import (
 
 // A record is a row of delimited text or of a sheet.
 type record struct {
-	cells []string
-	line  int
+	cells  []string
+	line   int
+	traits []traits // of a sheet's cells
+	quoted uint64   // a bit for each of the first 64 fields that was in quotes
 }
+
+func (rec record) isQuoted(j int) bool { return rec.quoted>>j&1 != 0 }
 
 func isBlank(cell string) bool { return strings.TrimSpace(cell) == "" }
 
@@ -92,7 +96,7 @@ func newGrid(r *Reader, next func() (record, error)) (*grid, error) {
 		if rec.isBlank() {
 			continue
 		}
-		kept := record{make([]string, len(rec.cells)), rec.line}
+		kept := record{make([]string, len(rec.cells)), rec.line, slices.Clone(rec.traits), rec.quoted}
 		for j, cell := range rec.cells {
 			kept.cells[j], size = strings.Clone(cell), size+len(cell)+1
 		}
@@ -141,7 +145,7 @@ func (g *grid) open() error {
 		}
 		g.places, g.needed = append(g.places, j), j+1
 	}
-	r.format = g
+	r.decoder = g
 	return nil
 }
 
@@ -164,11 +168,19 @@ func (g *grid) fill(b *batch) error {
 		}
 		size := 0
 		for j, k := range g.r.kept {
-			cell := ""
-			if place := g.places[k]; place < len(rec.cells) {
+			cell, place := "", g.places[k]
+			if place < len(rec.cells) {
 				cell = rec.cells[place]
 			}
-			b.cols[j].add(cell)
+			if place < len(rec.traits) {
+				if rec.traits[place] == noResult {
+					return newError(g.r.source, rec.line, g.r.names[k], "the formula has no stored result; open the file in a spreadsheet, recalculate it and save it")
+				}
+				b.cols[j].traits |= rec.traits[place]
+			}
+			if b.cols[j].add(cell); cell == "" && rec.isQuoted(place) { // polars and pyarrow tell "" from null
+				b.cols[j].keepRaw(nil)
+			}
 			size += len(cell)
 		}
 		b.endRow(rec.line, size)

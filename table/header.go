@@ -1,6 +1,7 @@
 package table
 
 import (
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,7 +41,7 @@ func (r *Reader) findLayout(rows []record) layout {
 		l.names = l.names[1:]
 	case comment && r.expected[match.Fold(name)]:
 		l.names[0] = name
-	case len(l.names) == width-1 && r.separator != ',' && !r.typed && isNumbered(body, width): // as R writes it
+	case len(l.names) == width-1 && !r.typed && r.hasRowNames(body, width):
 		l.names = slices.Insert(l.names, 0, "")
 	}
 	for _, rec := range body {
@@ -168,17 +169,29 @@ func usual(rows []record, measure func(record) int) int {
 	return best
 }
 
-// isNumbered reports whether all rows have the width, and start with rising whole numbers.
-func isNumbered(rows []record, width int) bool {
-	last := -1
+// hasRowNames knows rows as R writes them, with a first field that the header does not name. They must
+// be told from rows that end in a spare delimiter, or that hold a decimal comma.
+func (r *Reader) hasRowNames(rows []record, width int) bool {
+	names, last := map[string]bool{}, -1
+	rising, numbers, quoted := true, true, true // of the first fields
+	ends, bare := 0, false
 	for _, rec := range rows {
-		n, err := strconv.Atoi(rec.cells[0])
-		if err != nil || n <= last || len(rec.cells) != width || isBlank(rec.cells[width-1]) {
+		if len(rec.cells) != width || names[rec.cells[0]] {
 			return false
 		}
-		last = n
+		n, err := strconv.Atoi(rec.cells[0])
+		numbers, rising, quoted = numbers && err == nil, rising && n > last, quoted && rec.isQuoted(0)
+		names[rec.cells[0]], last = true, n
+		if !isBlank(rec.cells[width-1]) || rec.isQuoted(width-1) {
+			ends++
+		}
+		bare = bare || bits.OnesCount64(rec.quoted) < min(rec.filled(), 64)
 	}
-	return true
+	used := 4*ends >= len(rows) // the last field is no spare one
+	if quoted && numbers {
+		return used || bare
+	}
+	return used && r.separator != ',' && (quoted || numbers && rising)
 }
 
 // isPandasHeader knows ",0,1,2", which pandas writes above columns that have no names.

@@ -16,9 +16,10 @@ import (
 )
 
 var (
-	number = table.Format{Kind: table.Number}
-	date   = table.Format{Kind: table.Date}
-	nan    = math.NaN()
+	number   = table.Format{Kind: table.Number}
+	date     = table.Format{Kind: table.Date}
+	duration = table.Format{Kind: table.Number, Duration: true}
+	nan      = math.NaN()
 )
 
 func must[T any](v T, err error) T {

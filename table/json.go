@@ -1,9 +1,11 @@
 package table
 
 import (
+	"bufio"
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"math"
@@ -18,75 +20,71 @@ import (
 	"github.com/heed-np/heed/internal/match"
 )
 
-// FromRows makes a table from rows such as encoding/json decodes, with its columns sorted by name.
-// Nil is missing, and the number 7 is the label "7". It is an error for a row to lack one of the
-// required columns. Errors call the table source.
+// ErrTooLarge is the cause of the error that [FromJSON] gives for too many rows or cells.
+var ErrTooLarge = errors.New("there are too many rows or cells")
+
+// FromJSON makes a table from an array of objects whose values are numbers, text, booleans or null. It
+// is an error for a row to lack one of the required columns. Errors call the table source.
+func FromJSON(source string, rows []byte, maxRows, maxCells int, required ...string) (*Table, error) {
+	r := &Reader{dialect: goValues, source: source}
+	o := r.openJSON(bytes.NewReader(rows), true, len(rows)+1)
+	o.check = func(b *batch, row *jsonlite.Value) error {
+		if n := len(b.lines) + 1; n > maxRows || n*len(b.cols) > maxCells {
+			return ErrTooLarge
+		}
+		return o.checkRow(row, required)
+	}
+	t, err := r.read(true)
+	for i := 0; err == nil && t.rows == 0 && i < len(required); i++ {
+		t, err = t.With(Strings(required[i], nil))
+	}
+	return t, err
+}
+
+// FromRows is [FromJSON] for rows such as encoding/json decodes. Its columns are sorted by name.
 func FromRows(source string, rows []map[string]any, required ...string) (*Table, error) {
-	r := &Reader{dialect: dialect{settings: &settings{}, typed: true}, source: source}
-	names, present := map[string]bool{}, 0
+	plain := make([]map[string]any, len(rows))
 	for i, row := range rows {
-		for _, name := range required {
-			if _, ok := row[name]; !ok {
-				keys := slices.Sorted(maps.Keys(row))
-				if _, ok := match.NewIndex(keys).Find(name); !ok {
-					return nil, r.errorf(i+1, "there is no %q (use null for a missing value); %v", name, suggest(name, keys))
-				}
-			}
-		}
-		present += len(row)
-		for name := range row {
-			names[name] = true
-		}
-	}
-	if len(rows)*len(names)-present > MaxAbsentValues {
-		return nil, r.tooSparse()
-	}
-	if len(rows) == 0 {
-		for _, name := range required {
-			names[name] = true
-		}
-	}
-	b := &batch{cols: make([]builder, len(names))}
-	for j, name := range slices.Sorted(maps.Keys(names)) {
-		if _, err := r.addName(name); err != nil {
-			return nil, err
-		}
-		for i, row := range rows {
-			if !b.cols[j].addValue(row[name]) {
-				return nil, newError(source, i+1, name, "the value must be a number, text or null")
+		plain[i] = maps.Clone(row)
+		for name, value := range row {
+			if v, ok := value.(float64); ok && math.IsNaN(v) {
+				plain[i][name] = nil
+			} else if v, ok := value.(time.Time); ok {
+				plain[i][name] = Times("", []time.Time{v}).Text(0)
 			}
 		}
 	}
-	for i := range rows {
-		b.endRow(i+1, 0)
+	text, err := json.Marshal(plain)
+	if err != nil {
+		return nil, newError(source, 0, "", "%v", err)
 	}
-	return r.table(b), nil
+	t, err := FromJSON(source, text, math.MaxInt, math.MaxInt, required...)
+	if err == nil {
+		slices.SortFunc(t.cols, func(a, b *Column) int { return strings.Compare(a.name, b.name) })
+	}
+	return t, err
+}
+
+func (o *objects) checkRow(row *jsonlite.Value, required []string) error {
+	for name, value := range row.Object {
+		if value.Kind() == jsonlite.Array || value.Kind() == jsonlite.Object {
+			return newError(o.r.source, o.row, strings.Clone(name), "the value must be a number, text or null")
+		}
+	}
+	for _, name := range required {
+		if row.Lookup(name) == nil {
+			names := slices.Sorted(maps.Keys(maps.Collect(row.Object)))
+			if _, ok := match.NewIndex(names).Find(name); !ok {
+				return o.r.errorf(o.row, "there is no %q (use null for a missing value); %v", name, suggest(name, names))
+			}
+		}
+	}
+	return nil
 }
 
 // tooSparse keeps a little JSON, each of whose rows has names of its own, from filling the memory.
 func (r *Reader) tooSparse() error {
 	return r.errorf(0, "more than %d values are absent, which is the limit; give every row the same names", MaxAbsentValues)
-}
-
-func (b *builder) addValue(value any) bool {
-	switch v := value.(type) {
-	case nil:
-		b.add("")
-	case string:
-		b.add(v)
-		b.quoted = true
-	case json.Number:
-		b.addNumeral(string(v))
-	case float64:
-		b.addNumber(v)
-	case float32, bool, int, int8, int16, int32, int64, uint, uint8, uint16, uint32, uint64:
-		b.add(fmt.Sprint(v))
-	case time.Time:
-		b.add(Times("", []time.Time{v}).Text(0))
-	default:
-		return false
-	}
-	return true
 }
 
 func (b *cells) addNumber(v float64) {
@@ -97,10 +95,12 @@ func (b *cells) addNumber(v float64) {
 }
 
 // addNumeral adds a JSON number, so that 7.0 is 7 and a long id keeps every digit.
-func (b *cells) addNumeral(s string) {
+func (b *builder) addNumeral(s string) {
 	if strings.ContainsAny(s, "eE") || strings.HasSuffix(s, "0") && strings.Contains(s, ".") {
 		if v, err := strconv.ParseFloat(s, 64); err == nil {
-			b.addNumber(v)
+			if b.addNumber(v); v == math.Trunc(v) {
+				b.traits |= hasFloat
+			}
 			return
 		}
 	}
@@ -110,70 +110,103 @@ func (b *cells) addNumeral(s string) {
 // objects reads JSON Lines, or one array of objects.
 type objects struct {
 	r       *Reader
-	limit   *io.LimitedReader
-	in      *json.Decoder
-	array   bool
+	in      *bufio.Scanner
+	due     string // what must come before the next object: "[" or ",", and nothing in JSON Lines
 	row     int
-	columns map[string]int // of a batch; -1 if not kept
+	columns map[string]int                      // of a batch; -1 if not kept
+	check   func(*batch, *jsonlite.Value) error // if not nil, sees each row
 }
 
-func (r *Reader) openJSON(in io.Reader, array bool) (err error) {
-	o := &objects{r: r, limit: &io.LimitedReader{R: &nanFilter{in: in}, N: MaxLineBytes}, array: array, columns: map[string]int{}}
-	o.in = json.NewDecoder(o.limit)
-	if r.format, r.typed = o, true; array {
-		_, err = o.in.Token()
+func (r *Reader) openJSON(in io.Reader, array bool, rowBytes int) *objects {
+	o := &objects{r: r, in: bufio.NewScanner(in), columns: map[string]int{}}
+	o.in.Buffer(make([]byte, min(rowBytes, 64<<10)), rowBytes)
+	o.in.Split(o.split)
+	if r.decoder, r.format, r.typed = o, jsonRows, true; array {
+		o.due = "["
 	}
-	return err
+	return o
 }
 
-// A nanFilter turns the bare NaN that Python writes, and JSON forbids, into `"" `, which is as long
-// and is missing too.
-type nanFilter struct {
-	in              io.Reader
-	inText, escaped bool
-	matched         int // bytes of NaN
-}
-
-func (f *nanFilter) Read(p []byte) (int, error) {
-	n, err := f.in.Read(p)
-	for i, c := range p[:n] {
-		switch {
-		case f.inText:
-			f.inText, f.escaped = f.escaped || c != '"', !f.escaped && c == '\\'
-		case c == "NaN"[f.matched]:
-			p[i], f.matched = `"" `[f.matched], (f.matched+1)%3
-		case f.matched > 0:
-			p[i], f.matched = 0, 0 // some other word, which must stay invalid
-		default:
-			f.inText = c == '"'
+// split finds the next object, and steps over the punctuation of an array round it.
+func (o *objects) split(data []byte, final bool) (int, []byte, error) {
+	skip := func(s []byte) []byte { return bytes.TrimLeft(s, " \t\r\n") }
+	rest, due := skip(data), o.due
+	if due != "" && len(rest) > 0 {
+		inner, found := bytes.CutPrefix(rest, []byte(due))
+		if found {
+			rest = skip(inner)
+		}
+		if found == (due == "[") && bytes.HasPrefix(rest, []byte("]")) {
+			rest, due = skip(rest[1:]), ""
+		} else if !found {
+			return 0, nil, o.r.errorf(o.row, "it is not valid JSON: %q is missing before the row", due)
+		} else {
+			due = ","
 		}
 	}
-	return n, err
+	n, object := cutObject(rest)
+	switch {
+	case len(rest) > 0 && rest[0] != '{':
+		return 0, nil, o.r.errorf(o.row, `each row must be a JSON object, such as {"x": 1}`)
+	case n > 0:
+		o.due = due
+		return len(data) - len(rest) + n, object, nil
+	case len(rest) == 0 && due == "":
+		o.due = due
+		return len(data), nil, nil
+	case final:
+		return 0, nil, io.ErrUnexpectedEOF
+	}
+	return 0, nil, nil
+}
+
+// pythonWords are what Python writes for the floats that JSON lacks, and what stands in for them.
+var pythonWords = [...][2]string{{"NaN", "null"}, {"Infinity", "1e999"}}
+
+// cutObject returns the length of the object that starts s, or 0 if it goes on, and its text without pythonWords.
+func cutObject(s []byte) (n int, object []byte) {
+	copied := 0
+	for i, depth := 0, 0; i < len(s) && n == 0; i++ {
+		switch s[i] {
+		case '"':
+			for i++; i < len(s) && s[i] != '"'; i++ {
+				if s[i] == '\\' {
+					i++
+				} else if s[i] == '\n' { // the quote is not closed, as the parser will say
+					return i, s[:i]
+				}
+			}
+		case '{':
+			depth++
+		case '}':
+			if depth--; depth == 0 {
+				n = i + 1
+			}
+		case 'N', 'I':
+			for _, word := range pythonWords {
+				if bytes.HasPrefix(s[i:], []byte(word[0])) {
+					object, copied = append(append(object, s[copied:i]...), word[1]...), i+len(word[0])
+				}
+			}
+			i = max(i, copied-1)
+		}
+	}
+	if n == 0 || object == nil {
+		return n, s[:n]
+	}
+	return n, append(object, s[copied:n]...)
 }
 
 func (o *objects) fill(b *batch) error {
-	var raw json.RawMessage
 	for !b.full() {
-		o.row, o.limit.N = o.row+1, MaxLineBytes
-		if o.array && !o.in.More() {
-			if _, err := o.in.Token(); err != nil {
-				return io.ErrUnexpectedEOF
+		if o.row++; o.in.Scan() {
+			if err := o.addRow(b, asString(o.in.Bytes())); err != nil {
+				return err
 			}
-			o.array = false
-		}
-		var syntax *json.SyntaxError
-		switch err := o.in.Decode(&raw); {
-		case err != nil && o.limit.N == 0:
+		} else if errors.Is(o.in.Err(), bufio.ErrTooLong) {
 			return o.r.tooLong(o.row)
-		case errors.As(err, &syntax):
-			return o.r.errorf(o.row, "it is not valid JSON: %v", err)
-		case err != nil:
-			return err
-		case !utf8.Valid(raw):
-			return o.r.notUTF8(o.row)
-		}
-		if err := o.addRow(b, asString(raw)); err != nil {
-			return err
+		} else {
+			return cmp.Or(o.in.Err(), io.EOF)
 		}
 	}
 	return nil
@@ -181,8 +214,10 @@ func (o *objects) fill(b *batch) error {
 
 func (o *objects) addRow(b *batch, text string) error {
 	object, err := jsonlite.Parse(text)
-	if err != nil || object.Kind() != jsonlite.Object {
-		return o.r.errorf(o.row, `each row must be a JSON object, such as {"x": 1}`)
+	if !utf8.ValidString(text) {
+		return o.r.notUTF8(o.row)
+	} else if err != nil {
+		return o.r.errorf(o.row, "it is not valid JSON: %.200s", err.Error())
 	}
 	for name, value := range object.Object {
 		j, known := o.columns[name]
@@ -196,16 +231,27 @@ func (o *objects) addRow(b *batch, text string) error {
 		}
 		switch c := &b.cols[j]; {
 		case len(c.ends) > len(b.lines):
-			return o.r.errorf(o.row, "the name %q comes twice; remove one", name)
+			return o.r.errorf(o.row, "the name %q comes twice; remove one", strings.Clone(name))
 		case value.Kind() == jsonlite.Null:
 		case value.Kind() == jsonlite.Number:
 			c.addNumeral(value.JSON())
 		case value.Kind() == jsonlite.String:
 			text := value.String()
-			c.add(text)
-			c.quoted = c.quoted || text != ""
-		default:
+			if c.add(text); text == "" {
+				c.keepRaw(nil)
+			} else if c.traits&hasText == 0 && !isMissing(strings.TrimSpace(text)) {
+				c.traits |= hasText
+			}
+		case value.Kind() == jsonlite.True || value.Kind() == jsonlite.False:
 			c.add(value.JSON())
+		default:
+			c.add(string(value.Compact(nil)))
+			c.traits |= hasNested
+		}
+	}
+	if o.check != nil {
+		if err := o.check(b, object); err != nil {
+			return err
 		}
 	}
 	for j := range b.cols {
@@ -235,51 +281,4 @@ func (o *objects) addColumn(b *batch, name string) (int, error) {
 	o.columns[name] = len(b.cols)
 	b.cols = append(b.cols, builder{cells: cells{ends: make([]uint32, len(b.lines))}})
 	return o.columns[name], nil
-}
-
-// MarshalJSON returns the table as an array of objects, one for each row. Missing values are null.
-func (t *Table) MarshalJSON() ([]byte, error) {
-	return append(t.appendObjects([]byte{'['}, ","), ']'), nil
-}
-
-// appendObjects spells each row as a JSON object.
-func (t *Table) appendObjects(b []byte, separator string) []byte {
-	keys := make([][]byte, len(t.cols))
-	for j, c := range t.cols {
-		keys[j] = append(appendJSONText(nil, c.name), ':')
-	}
-	for row := range t.rows {
-		if row > 0 {
-			b = append(b, separator...)
-		}
-		b = append(b, '{')
-		for j, c := range t.cols {
-			if j > 0 {
-				b = append(b, ',')
-			}
-			b = c.appendJSON(append(b, keys[j]...), row)
-		}
-		b = append(b, '}')
-	}
-	return b
-}
-
-func (c *Column) appendJSON(b []byte, row int) []byte {
-	switch {
-	case c.held == "" && c.Text(row) != "":
-		if _, ok := c.plainNumber(row); ok {
-			return append(b, c.Text(row)...)
-		}
-		return appendJSONText(b, c.Text(row))
-	case c.held == "" || math.IsNaN(c.values[row]) || math.IsInf(c.values[row], 0):
-		return append(b, "null"...)
-	case c.held == Date:
-		return append(c.appendValue(append(b, '"'), row), '"')
-	}
-	return c.appendValue(b, row)
-}
-
-func appendJSONText(b []byte, s string) []byte {
-	quoted, _ := json.Marshal(s) // a string always can be
-	return append(b, quoted...)
 }

@@ -16,6 +16,9 @@ func (t *Table) Has(name string) bool { return len(t.matches(name)) > 0 }
 func (t *Table) Column(name string) (*Column, error) {
 	switch found := t.matches(name); len(found) {
 	case 1:
+		if c := found[0]; c.fault != nil {
+			return nil, c.Errorf(-1, "%v", c.fault)
+		}
 		return found[0], nil
 	case 0:
 		names := t.all

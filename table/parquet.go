@@ -2,16 +2,16 @@ package table
 
 import (
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"io"
 	"math"
-	"math/big"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/heed-np/heed/internal/match"
@@ -25,19 +25,23 @@ type parquetColumns struct {
 }
 
 type cursor struct {
+	*parquetType
 	pages  parquet.Pages
 	page   parquet.Page
 	values parquet.ValueReader
-	held   Kind
-	whole  bool
-	add    func(*builder, parquet.Value)
+	bytes  []byte
 }
 
 func (r *Reader) openParquet(in io.ReaderAt, size int64) error {
-	file, err := parquet.OpenFile(in, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	var codecs []compress.Codec
+	for code := range format.Lz4Raw + 1 {
+		codecs = append(codecs, emptyPages{parquet.LookupCompressionCodec(code)})
+	}
+	file, err := parquet.OpenFile(in, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.FileCompressionCodecs(codecs...))
 	if err != nil {
 		return fmt.Errorf("it is not a whole Parquet file (%v); copy or save it again", err)
 	}
+	fields, arrowErr := arrowFields(file)
 	p := &parquetColumns{values: make([]parquet.Value, 1024)}
 	for _, column := range file.Root().Columns() {
 		if !column.Leaf() || column.Repeated() {
@@ -48,131 +52,56 @@ func (r *Reader) openParquet(in io.ReaderAt, size int64) error {
 		}
 		if keep, err := r.addName(column.Name()); err != nil {
 			return err
-		} else if keep {
-			c := &cursor{pages: column.Pages()}
-			c.readAs(column.Type())
-			p.cursors, r.closers = append(p.cursors, c), append(r.closers, c.pages)
+		} else if !keep {
+			continue
 		}
+		if mayOverflow(file.Metadata(), column.Index()) {
+			return newError(r.source, 0, column.Name(), "DuckDB's format V2 packs such far-apart 32-bit integers wrongly; write it with PARQUET_VERSION V1, or as BIGINT")
+		}
+		c := &cursor{parquetType: newParquetType(column.Type(), fields[column.Name()]), pages: column.Pages()}
+		if arrowErr != nil && column.Type() == parquet.Int64Type {
+			c.fault = fmt.Errorf("it may hold durations, but the file's Arrow schema cannot be read (%v); save it without its unusual columns", arrowErr)
+		}
+		p.cursors, r.closers = append(p.cursors, c), append(r.closers, c.pages)
 	}
 	for _, group := range file.RowGroups() { // some writers leave the file's own count at zero
 		if len(p.cursors) > 0 {
 			p.rows += int(group.NumRows())
 		}
 	}
-	r.format, r.typed = p, true
+	r.decoder, r.format, r.typed, r.rowsHint = p, parquetFile, true, p.rows
 	return nil
 }
 
-// readAs chooses how to store the values of a column of the given type.
-func (c *cursor) readAs(t parquet.Type) {
-	var logical format.LogicalTypeValue
-	if l := t.LogicalType(); l != nil {
-		logical = l.Value
+// emptyPages lets a page of nulls have no compressed data at all, as Parquet's Java writer leaves it.
+type emptyPages struct{ compress.Codec }
+
+func (c emptyPages) Decode(dst, src []byte) ([]byte, error) {
+	if len(src) == 0 {
+		return dst[:0], nil
 	}
-	switch l := logical.(type) {
-	case *format.DateType:
-		c.floats(Date, func(v parquet.Value) float64 { return float64(v.Int32()) * secondsPerDay })
-	case *format.TimestampType:
-		c.floats(Date, ticks(l.Unit))
-	case *format.TimeType:
-		c.floats(Date, ticks(l.Unit))
-	case *format.DecimalType:
-		c.add = func(b *builder, v parquet.Value) { b.add(decimalText(v, int(l.Scale))) }
-	case *format.UUIDType:
-		c.add = func(b *builder, v parquet.Value) {
-			id := v.ByteArray()
-			b.add(fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:]))
+	return c.Codec.Decode(dst, src)
+}
+
+// mayOverflow knows 32-bit integers whose differences DuckDB may have packed in 33 bits. The
+// specification forbids that, and the library decodes them to other numbers without an error.
+func mayOverflow(file *format.FileMetaData, column int) bool {
+	return strings.HasPrefix(file.CreatedBy, "DuckDB") && slices.ContainsFunc(file.RowGroups, func(group format.RowGroup) bool {
+		chunk := &group.Columns[column].MetaData
+		low, high := chunk.Statistics.MinValue, chunk.Statistics.MaxValue
+		if chunk.Type != format.Int32 || !slices.Contains(chunk.Encoding, format.DeltaBinaryPacked) || len(low) != 4 || len(high) != 4 {
+			return false
 		}
-	}
-	switch kind := t.Kind(); {
-	case c.add != nil:
-	case kind == parquet.Double:
-		c.floats(Number, parquet.Value.Double)
-	case kind == parquet.Float: // 0.1 stays 0.1, as it would in a CSV file
-		var buf []byte
-		c.floats(Number, func(v parquet.Value) float64 {
-			buf = strconv.AppendFloat(buf[:0], float64(v.Float()), 'e', -1, 32)
-			wide, _ := strconv.ParseFloat(asString(buf), 64)
-			return wide
-		})
-	case kind == parquet.Int32 || kind == parquet.Int64:
-		l, sized := logical.(*format.IntType)
-		c.held, c.whole, c.add = Number, true, func(b *builder, v parquet.Value) { b.addInteger(v, !sized || l.IsSigned) }
-	case kind == parquet.Int96: // nanoseconds and a Julian day, as Spark and Hive write times
-		const julian1970 = 2440588
-		c.floats(Date, func(v parquet.Value) float64 {
-			return (float64(v.Int96()[2])-julian1970)*secondsPerDay + float64(v.Int96().Int64())/1e9
-		})
-	case kind == parquet.Boolean:
-		c.add = func(b *builder, v parquet.Value) { b.add(strconv.FormatBool(v.Boolean())) }
-	default:
-		c.add = func(b *builder, v parquet.Value) {
-			b.add(strings.ToValidUTF8(asString(v.ByteArray()), "\ufffd"))
-			b.quoted = true
-		}
-	}
-}
-
-func (c *cursor) floats(held Kind, value func(parquet.Value) float64) {
-	c.held, c.add = held, func(b *builder, v parquet.Value) { b.values = append(b.values, value(v)) }
-}
-
-func ticks(unit format.TimeUnit) func(parquet.Value) float64 {
-	perSecond := int64(time.Second / unit.Value.Duration())
-	return func(v parquet.Value) float64 {
-		n := integer(v)
-		return float64(n/perSecond) + float64(n%perSecond)/float64(perSecond)
-	}
-}
-
-func integer(v parquet.Value) int64 {
-	if v.Kind() == parquet.Int32 {
-		return int64(v.Int32())
-	}
-	return v.Int64()
-}
-
-func decimalText(v parquet.Value, scale int) string {
-	n := new(big.Int)
-	if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
-		n.SetInt64(integer(v))
-	} else if digits := v.ByteArray(); len(digits) > 0 { // big-endian two's complement
-		if n.SetBytes(digits); digits[0] >= 0x80 {
-			n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(digits))))
-		}
-	}
-	if scale == 0 {
-		return n.String()
-	}
-	value, _ := strconv.ParseFloat(n.String()+"e"+strconv.Itoa(-scale), 64)
-	return string(appendNumber(nil, value))
-}
-
-// addInteger turns the column into text at the first id that a float64 would round.
-func (b *builder) addInteger(v parquet.Value, signed bool) {
-	n := integer(v)
-	if !signed && v.Kind() == parquet.Int32 {
-		n = int64(v.Uint32())
-	}
-	if b.held == Number && n < maxExactInt && n > -maxExactInt && (signed || n >= 0) {
-		b.values = append(b.values, float64(n))
-		return
-	}
-	for _, value := range b.values {
-		b.addNumber(value)
-	}
-	if b.held, b.values = "", nil; signed {
-		b.add(strconv.FormatInt(n, 10))
-	} else {
-		b.add(strconv.FormatUint(uint64(n), 10))
-	}
+		span := int64(int32(binary.LittleEndian.Uint32(high))) - int64(int32(binary.LittleEndian.Uint32(low)))
+		return span < 0 || span > math.MaxInt32 // below 0 if unsigned values cross the sign bit
+	})
 }
 
 func (p *parquetColumns) fill(b *batch) error {
 	n := max(0, min(p.rows-p.row, chunkRows, chunkBytes/8/max(1, len(p.cursors))))
 	for j, c := range p.cursors {
-		if len(b.lines) == 0 {
-			b.cols[j].held, b.cols[j].whole = c.held, c.whole
+		if col := &b.cols[j]; len(b.lines) == 0 {
+			col.held, col.traits, col.fault, col.stored = c.held, c.traits, c.fault, c.parquetType
 		}
 		if err := c.read(&b.cols[j], n, p.values); err != nil {
 			return err
@@ -203,7 +132,10 @@ func (c *cursor) read(b *builder, n int, buf []parquet.Value) (err error) {
 		for _, v := range buf[:got] {
 			switch {
 			case !v.IsNull():
-				c.add(b, v)
+				if !c.add(b, v) {
+					c.bytes = v.AppendBytes(c.bytes[:0])
+					b.keepRaw(c.bytes)
+				}
 			case b.held == "":
 				b.add("")
 			default:
@@ -219,99 +151,22 @@ func (c *cursor) read(b *builder, n int, buf []parquet.Value) (err error) {
 	return nil
 }
 
-// A parquetWriter takes the types of its columns from the first chunk.
-type parquetWriter struct {
-	out   io.Writer
-	file  *parquet.GenericWriter[any]
-	first []*Column
-	rows  int // in the open row group
+// rawValue returns a cell as its Parquet file stored it, if that was kept.
+func (c *Column) rawValue(row int) (parquet.Value, bool) {
+	cell := c.rawCell(row)
+	if cell == "" || c.stored == nil {
+		return parquet.Value{}, false
+	}
+	return c.stored.Kind().Value(asBytes(cell[:len(cell)-1])), true
 }
 
-// groupRows bounds the memory that writing takes.
-const groupRows = 1 << 17
-
-// inOrder is a group whose fields keep their order; parquet.Group sorts them.
-type inOrder struct {
-	parquet.Group
-	fields []parquet.Field
-}
-
-func (g inOrder) Fields() []parquet.Field { return g.fields }
-
-func (w *parquetWriter) start(t *Table) {
-	group := inOrder{Group: parquet.Group{}}
-	for _, c := range t.cols {
-		node := parquet.String()
-		switch {
-		case c.held == Date:
-			node = parquet.Timestamp(parquet.Microsecond)
-		case c.held == Number && c.whole:
-			node = parquet.Int(64)
-		case c.held == Number:
-			node = parquet.Leaf(parquet.DoubleType)
-		}
-		node = parquet.Optional(node)
-		group.Group[c.name] = node
-		group.fields = append(group.fields, parquet.Group{c.name: node}.Fields()[0])
+// instant returns a date or duration with every digit that its source had.
+func (c *Column) instant(row int) (seconds int64, nanos int) {
+	v, ok := c.rawValue(row)
+	if !ok || c.stored.perSecond == 0 {
+		return splitSeconds(c.values[row])
 	}
-	w.first = t.cols
-	w.file = parquet.NewGenericWriter[any](w.out, parquet.NewSchema("table", group), parquet.Compression(&parquet.Snappy))
-}
-
-func (w *parquetWriter) write(t *Table) error {
-	if w.file == nil {
-		w.start(t)
-	}
-	var values []parquet.Value
-	for from := 0; from < t.rows; from += chunkRows {
-		n := min(chunkRows, t.rows-from)
-		values = slices.Grow(values[:0], n)[:n]
-		for j, c := range t.cols {
-			for i := range values {
-				v, ok := parquetValue(c, from+i, w.first[j])
-				if !ok {
-					return c.Errorf(from+i, "%s is not of the type that the column's first rows have; write CSV", quote(c.Text(from+i)))
-				}
-				if values[i] = v.Level(0, 1, j); v.IsNull() {
-					values[i] = v.Level(0, 0, j)
-				}
-			}
-			if _, err := w.file.ColumnWriters()[j].WriteRowValues(values); err != nil {
-				return err
-			}
-		}
-		if w.rows += n; w.rows >= groupRows {
-			w.rows = 0
-			if err := w.file.Flush(); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// parquetValue returns a cell as the type of the column like.
-func parquetValue(c *Column, row int, like *Column) (parquet.Value, bool) {
-	switch {
-	case like.held == "" && c.Text(row) == "":
-		return parquet.NullValue(), true
-	case like.held == "":
-		return parquet.ValueOf(c.Text(row)), true
-	case c.held != like.held || like.whole && !c.whole:
-		return parquet.NullValue(), false
-	case math.IsNaN(c.values[row]):
-		return parquet.NullValue(), true
-	case c.held == Date:
-		return parquet.Int64Value(timeOf(c.values[row]).UnixMicro()), true
-	case like.whole:
-		return parquet.Int64Value(int64(c.values[row])), true
-	}
-	return parquet.DoubleValue(c.values[row]), true
-}
-
-func (w *parquetWriter) finish() error {
-	if w.file == nil {
-		w.start(&Table{})
-	}
-	return w.file.Close()
+	n, per := integer(v), c.stored.perSecond
+	t := time.Unix(n/per, n%per*(1e9/per))
+	return t.Unix(), t.Nanosecond()
 }

@@ -1,8 +1,10 @@
 package table
 
 import (
+	"cmp"
 	"math"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -16,19 +18,73 @@ func appendDate(b []byte, seconds float64) []byte {
 	return timeOf(seconds).AppendFormat(b, time.RFC3339Nano)
 }
 
-// timeOf rounds to microseconds, which is about what a float64 resolves of today's Unix time.
-func timeOf(seconds float64) time.Time {
-	whole := math.Floor(seconds)
-	return time.Unix(int64(whole), 1e3*int64(math.Round((seconds-whole)*1e6))).UTC()
+// splitSeconds rounds to microseconds, which is about what a float64 resolves of today's Unix time.
+func splitSeconds(v float64) (seconds int64, nanos int) {
+	whole := math.Floor(v)
+	micros := int(math.Round((v - whole) * 1e6))
+	return int64(whole) + int64(micros/1e6), micros % 1e6 * 1e3
 }
 
-// appendValue spells a cell of a column of numbers or dates; a missing one has no text.
+func timeOf(v float64) time.Time {
+	seconds, nanos := splitSeconds(v)
+	return time.Unix(seconds, int64(nanos)).UTC()
+}
+
+// appendTime spells a date, a time of day or a duration with the parts that t names.
+func appendTime(b []byte, seconds int64, nanos int, t traits) []byte {
+	if t&hasDuration != 0 { // as pandas does, since 08:00:00 alone would read back as a time of day
+		days := int64(math.Floor(float64(seconds) / secondsPerDay))
+		if b = append(strconv.AppendInt(b, days, 10), " days "...); days < 0 {
+			b = append(b, '+')
+		}
+		t = t&^(hasDay|hasZone) | hasClock
+	}
+	start := len(b)
+	b = time.Unix(seconds, 0).UTC().AppendFormat(b, time.RFC3339)
+	clock := len(b) - len("15:04:05Z")
+	switch b = b[:len(b)-1]; {
+	case t&hasClock == 0:
+		return b[:clock-1]
+	case t&hasDay == 0:
+		b = append(b[:start], b[clock:]...)
+	case t&hasZone == 0:
+		b[clock-1] = ' ' // which spreadsheets need
+	}
+	if t.decimals() > 0 {
+		point := len(b)
+		b = strconv.AppendInt(b, 1e9+int64(nanos), 10)[:point+1+t.decimals()]
+		b[point] = '.'
+	}
+	if t&hasZone != 0 {
+		b = append(b, 'Z')
+	}
+	return b
+}
+
+// appendOwnTime is appendTime with the parts that this one value needs.
+func appendOwnTime(b []byte, v float64, t traits) []byte {
+	seconds, nanos := splitSeconds(v)
+	return appendTime(b, seconds, nanos, t|timeTraits(seconds, nanos))
+}
+
+// appendCell is appendValue for a column that is ready for writing, whose times are all spelt alike.
+func (c *Column) appendCell(b []byte, row int) []byte {
+	if c.held == Number || math.IsNaN(c.values[row]) {
+		return c.appendValue(b, row)
+	}
+	seconds, nanos := c.instant(row)
+	return appendTime(b, seconds, nanos, c.traits)
+}
+
+// appendValue spells a cell of a column of values; a missing one has no text.
 func (c *Column) appendValue(b []byte, row int) []byte {
 	switch v := c.values[row]; {
 	case math.IsNaN(v):
 		return b
 	case c.held == Date:
 		return appendDate(b, v)
+	case c.held == duration:
+		return appendOwnTime(b, v, hasDuration)
 	case len(c.steps) == len(c.values):
 		return appendRounded(b, v, c.steps[row])
 	case len(c.steps) == 1:
@@ -87,4 +143,13 @@ func appendRounded(b []byte, v, step float64) []byte {
 		buf[i], n = '0'+byte(n%10), n/10
 	}
 	return append(b, buf[i:]...)
+}
+
+// shiftPoint multiplies a plain decimal by a power of ten, exactly.
+func shiftPoint(s string, places int) string {
+	digits := strings.TrimPrefix(s, "-")
+	whole, fraction, _ := strings.Cut(digits, ".")
+	zeros := strings.Repeat("0", max(places, -places))
+	all, point := zeros+whole+fraction+zeros, len(zeros)+len(whole)+places
+	return s[:len(s)-len(digits)] + cmp.Or(strings.TrimLeft(all[:point], "0"), "0") + strings.TrimRight("."+all[point:], "0.")
 }

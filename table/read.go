@@ -11,6 +11,7 @@ import (
 	"math"
 	"os"
 	"slices"
+	"sync"
 )
 
 // A chunk ends at whichever of these comes first.
@@ -35,20 +36,31 @@ func readAll(r *Reader, err error) (*Table, error) {
 	return r.read(true)
 }
 
-// A Reader reads a file a chunk at a time. Only xlsx, and Parquet that is piped or gzipped, are held
+type fileFormat uint8
+
+const (
+	delimited fileFormat = iota + 1
+	jsonRows
+	xlsx
+	parquetFile
+)
+
+// A Reader reads a file a chunk at a time. Only xlsx and Parquet that are piped or gzipped are held
 // in memory whole.
 type Reader struct {
 	dialect
-	source    string
-	format    decoder
-	names     []string // all that the file has
-	kept      []int    // indices into names
-	spellings []*spelling
-	last      *Table // the chunk before, whose size the next is likely to have
-	rowsHint  int    // roughly how many rows there are, if that is known
-	size      int64  // of the file in bytes, if that is known
-	closers   []io.Closer
-	err       error
+	source   string
+	decoder  decoder
+	names    []string          // all that the file has
+	kept     []int             // indices into names
+	first    []*Column         // the first chunk
+	file     *io.SectionReader // nil unless the input can be read again
+	survey   func() []traits   // of every column, from reading it again
+	last     *Table            // the chunk before, whose size the next is likely to have
+	rowsHint int               // roughly how many rows there are, if that is known
+	size     int64             // of the file in bytes, if that is known
+	closers  []io.Closer
+	err      error
 
 	ahead      *Table // a chunk that Next is to return again
 	rowsBefore int    // of earlier files, which count towards MaxRows
@@ -82,6 +94,7 @@ func NewReader(in io.Reader, source string, opts ...Options) (*Reader, error) {
 		return nil, err
 	}
 	r := &Reader{dialect: dialect{settings: s}, source: source}
+	r.survey = sync.OnceValue(r.readTraits)
 	if err := r.guard(func() error { return r.open(in) }); err != nil {
 		r.Close()
 		return nil, err
@@ -90,10 +103,13 @@ func NewReader(in io.Reader, source string, opts ...Options) (*Reader, error) {
 }
 
 func (r *Reader) open(in io.Reader) error {
-	file, _ := in.(*os.File)
-	if file != nil {
+	if r.file, _ = in.(*io.SectionReader); r.file != nil {
+		r.size = r.file.Size()
+	} else if file, ok := in.(*os.File); ok {
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			r.size = info.Size()
+			start, _ := file.Seek(0, io.SeekCurrent)
+			r.size = info.Size() - start
+			r.file = io.NewSectionReader(file, start, r.size)
 		} else if err == nil && info.IsDir() {
 			return errors.New("it is a folder; name a file in it")
 		}
@@ -110,21 +126,70 @@ func (r *Reader) open(in io.Reader) error {
 		}
 		buffered, r.size = bufio.NewReader(unzipped), 0
 	}
+	open := r.openParquet
 	switch {
 	case starts("PK\x03\x04"):
-		return r.openWorkbook(buffered)
+		open = r.openWorkbook
 	case starts("\xd0\xcf\x11\xe0"):
 		return errors.New("it is an old .xls workbook, or has a password; save it as plain xlsx or CSV")
-	case starts("PAR1\x15") && r.size > 0:
-		return r.openParquet(file, r.size)
-	case starts("PAR1\x15"):
-		data, err := io.ReadAll(buffered)
+	case !starts("PAR1\x15"):
+		return r.openText(buffered)
+	}
+	if r.size == 0 { // these two formats are read from their end
+		var whole io.Reader = buffered
+		if starts("PK") {
+			whole = io.LimitReader(whole, MaxWorkbookBytes)
+		}
+		data, err := io.ReadAll(whole)
 		if err != nil {
 			return err
 		}
-		return r.openParquet(bytes.NewReader(data), int64(len(data)))
+		r.file = io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))
 	}
-	return r.openText(buffered)
+	return open(r.file, r.file.Size())
+}
+
+// readTraits looks ahead through the whole input. It returns nil if it cannot.
+func (r *Reader) readTraits() []traits {
+	if r.file == nil {
+		return nil
+	}
+	again, err := NewReader(io.NewSectionReader(r.file, 0, r.file.Size()), r.source, r.Options)
+	if err != nil {
+		return nil
+	}
+	defer again.Close()
+	var all []traits
+	for {
+		t, err := again.Next()
+		if err == io.EOF {
+			return all
+		} else if err != nil {
+			return nil
+		}
+		all = append(all, make([]traits, len(t.cols)-len(all))...)
+		for j, c := range t.cols {
+			if !all[j].isFinal() {
+				all[j] |= c.ownTraits()
+			}
+		}
+	}
+}
+
+// surveyor returns what finds the traits of a whole column from its first chunk, if they are ever needed.
+func (r *Reader) surveyor(j int, first *Column) func() traits {
+	if r.err == io.EOF {
+		return sync.OnceValue(first.ownTraits)
+	}
+	return sync.OnceValue(func() traits {
+		t := first.ownTraits()
+		if t.isFinal() {
+			return t
+		} else if all := r.survey(); j < len(all) {
+			return all[j]
+		}
+		return t | unfinished
+	})
 }
 
 // guard runs a step of reading, and gives any failure the name of the source. The libraries for
@@ -188,7 +253,7 @@ func (r *Reader) read(whole bool) (*Table, error) {
 	}
 	for first := true; r.err == nil && (first || whole); first = false {
 		b.rows, b.size = 0, 0
-		r.err = r.guard(func() error { return r.format.fill(b) })
+		r.err = r.guard(func() error { return r.decoder.fill(b) })
 		if first && whole && r.err == nil {
 			b.reserve(min(r.rowsHint, cmp.Or(r.MaxRows, math.MaxInt)), r.size)
 		}
@@ -196,7 +261,7 @@ func (r *Reader) read(whole bool) (*Table, error) {
 			r.err = r.errorf(0, "there are more than %d rows in all, which is the limit; give fewer at a time", r.MaxRows)
 		}
 		for j := range b.cols {
-			if uint64(len(b.cols[j].text)) > MaxColumnBytes {
+			if uint64(max(len(b.cols[j].text), len(b.cols[j].raw.text))) > MaxColumnBytes {
 				r.err = r.errorf(0, tooMuchText, r.names[r.kept[j]])
 			}
 		}
@@ -212,10 +277,12 @@ func (r *Reader) table(b *batch) *Table {
 	t := &Table{rows: len(b.lines), at: place{source: r.source, lines: b.lines}, all: slices.Clip(r.names)}
 	for j := range b.cols {
 		c := b.cols[j].column(r.names[r.kept[j]])
-		if j == len(r.spellings) {
-			r.spellings = append(r.spellings, newSpelling(c, r.dialect))
+		if c.at = t.at; j == len(r.first) {
+			c.spelling, c.survey = newSpelling(c, r.dialect), r.surveyor(j, c)
+			r.first = append(r.first, c)
+		} else {
+			c.spelling, c.survey = r.first[j].spelling, r.first[j].survey
 		}
-		c.at, c.spelling = t.at, r.spellings[j]
 		t.cols = append(t.cols, c)
 	}
 	return t
@@ -259,7 +326,8 @@ func (b *batch) reserve(rows int, fileSize int64) {
 	b.lines = grown(b.lines, times)
 	for j := range b.cols {
 		c := &b.cols[j]
-		c.text, c.ends = grown(c.text, times), grown(c.ends, times)
+		c.text, c.ends, c.values = grown(c.text, times), grown(c.ends, times), grown(c.values, times)
+		c.raw.text, c.raw.ends = grown(c.raw.text, times), grown(c.raw.ends, times)
 	}
 }
 
@@ -273,6 +341,9 @@ func (b *batch) reserveLike(t *Table) {
 	for j, c := range t.cols {
 		b.cols[j].cells = cells{make([]byte, 0, len(c.text)+len(c.text)/8), make([]uint32, 0, len(c.ends))}
 		b.cols[j].values = make([]float64, 0, len(c.values))
+		if c.raw != nil {
+			b.cols[j].raw = cells{make([]byte, 0, len(c.raw.text)), make([]uint32, 0, t.rows)}
+		}
 	}
 }
 
@@ -281,11 +352,26 @@ type builder struct {
 	cells
 	held   Kind
 	values []float64
-	quoted bool // some cell is text in a format that tells text from numbers
-	whole  bool
+	traits traits
+	fault  error
+	stored *parquetType
+	raw    cells
 }
 
 // column hands the cells over; b must not be used again.
 func (b *builder) column(name string) *Column {
-	return &Column{name: name, text: asString(b.text), ends: b.ends, held: b.held, values: b.values, quoted: b.quoted, whole: b.whole}
+	c := b.cells.column(name)
+	c.held, c.values, c.traits, c.fault, c.stored = b.held, b.values, b.traits, b.fault, b.stored
+	if len(b.raw.ends) > 0 {
+		b.raw.pad(c.Len())
+		c.raw = b.raw.column(name)
+	}
+	return c
+}
+
+// keepRaw notes the bytes of the cell that was just added. One more byte tells an empty string from none.
+func (b *builder) keepRaw(raw []byte) {
+	b.raw.pad(len(b.ends) + len(b.values) - 1)
+	b.raw.text = append(append(b.raw.text, raw...), 0)
+	b.raw.add("")
 }

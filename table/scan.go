@@ -19,6 +19,7 @@ type splitter struct {
 	separator byte
 	stops     [256]bool // the bytes that end a bare field
 	fields    []string  // of the last record; they point into its text
+	quoted    uint64    // as in a record
 	lines     int       // that the last record took up
 	seen      byte      // the bytes of the last record, ORed; quoted text counts as not ASCII
 }
@@ -40,7 +41,7 @@ func newSplitter(separator byte) *splitter {
 // split takes the first record from s and returns its length. final says that nothing follows s.
 func (p *splitter) split(s string, final bool) (int, error) {
 	fields, i, seen := p.fields[:0], 0, byte(0)
-	p.lines = 1
+	p.lines, p.quoted = 1, 0
 	for len(fields) <= MaxColumns {
 		start := i
 		i = p.skipSpaces(s, i)
@@ -55,7 +56,7 @@ func (p *splitter) split(s string, final bool) (int, error) {
 			if field, end, err = p.unquote(s, i, final); err != nil {
 				return 0, err
 			}
-			seen |= utf8.RuneSelf
+			seen, p.quoted = seen|utf8.RuneSelf, p.quoted|1<<len(fields)
 		}
 		if end == 0 {
 			for end = i; end < len(s) && !p.stops[s[end]]; end++ {
@@ -153,7 +154,7 @@ func (s *scanner) next() (record, error) {
 				s.fields[j] = dropGuard(strings.TrimRight(field, "\x00")) // fixed-width exports pad with NUL
 			}
 		}
-		rec := record{s.fields, s.line + 1}
+		rec := record{cells: s.fields, line: s.line + 1, quoted: s.quoted}
 		s.rest, s.line = s.rest[n:], s.line+s.lines
 		return rec, nil
 	}

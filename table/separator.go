@@ -8,6 +8,7 @@ import (
 )
 
 func (r *Reader) openDelimited(in io.Reader, head string) error {
+	r.format = delimited
 	// Excel takes a first line such as "sep=;" as an order.
 	var declared byte
 	if first, ok := strings.CutPrefix(strings.TrimPrefix(head, `"`), "sep="); ok && len(first) > 1 && strings.IndexByte(",;|\t", first[0]) >= 0 {

@@ -2,7 +2,9 @@ package table
 
 import (
 	"cmp"
+	"math"
 	"math/bits"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -13,6 +15,7 @@ import (
 // A dialect is what a file as a whole says of how its numbers and dates are spelt.
 type dialect struct {
 	*settings
+	format    fileFormat
 	separator byte // between the fields of delimited text
 	mark      byte // the decimal mark, if the first rows agree on one
 	typed     bool // the format has numbers of its own, which reach us spelt with a point
@@ -22,23 +25,66 @@ type dialect struct {
 // chunk decides for all, so the answer does not depend on the order in which chunks are parsed.
 type spelling struct {
 	dialect
-	first *Column
-	marks func() marks
-	days  func() days
+	first  *Column
+	marks  func() marks
+	days   func() days
+	millis func() bool
 
 	// If the first chunk raises no question, the first answer that any other gives is kept.
 	lateMark, lateOrder atomic.Uint32
 }
 
 func newSpelling(first *Column, d dialect) *spelling {
-	return &spelling{dialect: d, first: first, marks: sync.OnceValue(first.tallyMarks), days: sync.OnceValue(first.tallyDays)}
+	return &spelling{dialect: d, first: first, marks: sync.OnceValue(first.tallyMarks), days: sync.OnceValue(first.tallyDays), millis: sync.OnceValue(first.hasMilliseconds)}
 }
 
 func (c *Column) spelt() *spelling {
 	if c.spelling != nil {
 		return c.spelling
 	}
-	return newSpelling(c, dialect{settings: &settings{}, typed: true})
+	return newSpelling(c, goValues)
+}
+
+var goValues = dialect{settings: &settings{}, typed: true}
+
+func (c *Column) dialect() *dialect {
+	if c.spelling != nil {
+		return &c.spelling.dialect
+	} else if len(c.spellings) > 0 && c.spellings[0] != nil {
+		return &c.spellings[0].dialect
+	}
+	return &goValues
+}
+
+// hasMilliseconds reports whether some cell is too large a number to be a date in Unix seconds.
+func (c *Column) hasMilliseconds() bool {
+	for row := range len(c.ends) {
+		if countDigits(strings.TrimPrefix(c.Label(row), "-")) > 10 {
+			return true
+		}
+	}
+	return slices.ContainsFunc(c.values, func(v float64) bool { return math.Abs(v) >= mostUnixSeconds })
+}
+
+// checkPercents refuses a column that has both 12% and 0.13, which may be meant as 13% or as 0.13%.
+// In a sheet it is sure to be the first, so there any other number counts.
+func (c *Column) checkPercents(mark byte) error {
+	s := c.spelt()
+	if !strings.Contains(c.text, "%") && !strings.Contains(s.first.text, "%") {
+		return nil
+	}
+	for _, part := range []*Column{c, s.first} {
+		for row := range len(part.ends) {
+			cell := part.Label(row)
+			if v, ok := parseNumber(cell, mark); ok && v != 0 && !strings.Contains(cell, "%") && (math.Abs(v) < 1 || s.format == xlsx) {
+				return part.Errorf(row, "%s is a plain number among percentages; give all the cells a per cent sign or format, or none", quote(cell))
+			}
+		}
+		if c.text == s.first.text || !strings.Contains(c.text, "%") {
+			break
+		}
+	}
+	return nil
 }
 
 func (c *Column) tallyMarks() (m marks) {

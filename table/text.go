@@ -34,7 +34,8 @@ func (r *Reader) openText(in io.Reader) error {
 	case isBinary(start):
 		return r.errorf(0, "it is not CSV, xlsx, Parquet or JSON Lines%v", diag.Hintf("; if it is text, name its encoding with %s", encodingOption))
 	case strings.HasPrefix(first, `{"`), strings.HasPrefix(first, "{}"), strings.HasPrefix(first, "[{"), first == "[]":
-		return r.openJSON(in, first[0] == '[')
+		r.openJSON(in, first[0] == '[', MaxLineBytes)
+		return nil
 	case strings.HasPrefix(second, `{"`):
 		return r.errorf(1, "it is not a JSON object, as the next row is; delete it")
 	}

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"archive/zip"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 // A Writer writes a table a chunk at a time. Every chunk must have the same columns.
 type Writer struct {
 	out       io.Writer
+	format    fileFormat
 	separator byte // of delimited text; 0 for the other formats
 	array     bool // the rows are the objects of one JSON array
 	rows      int  // written so far
@@ -75,8 +77,8 @@ func Create(path string) (*Writer, error) {
 
 // NewWriter writes to out in the format that the extension of name gives: .csv (also .txt, or none),
 // .tsv, .jsonl, .json, .xlsx or .parquet, with or without .gz after it.
-func NewWriter(out io.Writer, name string) (w *Writer, err error) {
-	w = &Writer{out: out, declared: map[string]Format{}}
+func NewWriter(out io.Writer, name string) (*Writer, error) {
+	w := &Writer{out: out, declared: map[string]Format{}}
 	plain, zipped := strings.CutSuffix(strings.ToLower(name), ".gz")
 	if zipped {
 		w.zipped, _ = gzip.NewWriterLevel(out, gzip.BestSpeed)
@@ -84,28 +86,26 @@ func NewWriter(out io.Writer, name string) (w *Writer, err error) {
 	}
 	switch filepath.Ext(plain) {
 	case ".csv", ".txt", ".dat", ".out", "":
-		w.separator = ','
+		w.format, w.separator = delimited, ','
 	case ".tsv", ".tab":
-		w.separator = '\t'
+		w.format, w.separator = delimited, '\t'
 	case ".jsonl", ".ndjson":
+		w.format = jsonRows
 	case ".json":
-		w.array = true
+		w.format, w.array = jsonRows, true
 	case ".xlsx":
-		w.sink, err = newWorkbookWriter(w.out)
+		w.format, w.sink = xlsx, &workbookWriter{archive: zip.NewWriter(w.out)}
 	case ".parquet", ".pq":
-		w.sink = &parquetWriter{out: w.out}
+		w.format, w.sink = parquetFile, &parquetWriter{out: w.out}
 	default:
-		err = fmt.Errorf("cannot write a table as %s; end its name in .csv, .tsv, .xlsx, .parquet, .jsonl or .json", name)
-	}
-	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot write a table as %s; end its name in .csv, .tsv, .xlsx, .parquet, .jsonl or .json", name)
 	}
 	return w, nil
 }
 
 // Declare says what a column of text holds, so that xlsx, Parquet and JSON store it as that; its
-// cells must then be valid. Otherwise Parquet stores text, and the others store as numbers the cells
-// that lose nothing by it. Call Declare before the first chunk.
+// cells must then be valid. Otherwise they store the type that fits all of its cells. A column that is
+// written in the format it was read from keeps its type. Call Declare before the first chunk.
 func (w *Writer) Declare(name string, f Format) { w.declared[match.Fold(name)] = f }
 
 // Encoded is a chunk that is ready to be written.
@@ -128,10 +128,8 @@ func (w *Writer) Write(t *Table) error {
 // Encode does the part of Write that needs no order. It may be called concurrently, with itself and
 // with WriteEncoded.
 func (w *Writer) Encode(t *Table) (_ *Encoded, err error) {
-	if w.separator == 0 {
-		if t, err = w.asDeclared(t); err != nil {
-			return nil, err
-		}
+	if t, err = t.forWriting(w.format, w.declared); err != nil {
+		return nil, err
 	}
 	e := &Encoded{table: t}
 	if w.sink != nil || t.rows == 0 {
@@ -150,23 +148,17 @@ func (w *Writer) Encode(t *Table) (_ *Encoded, err error) {
 	return e, nil
 }
 
-func (w *Writer) asDeclared(t *Table) (*Table, error) {
-	cols := t.Columns()
-	for j, c := range cols {
-		switch f, ok := w.declared[match.Fold(c.name)]; {
-		case !ok || c.held != "":
-		case f.Kind == Label:
-			cols[j] = c.Named(c.name)
-			cols[j].quoted = true
-		default:
-			values, err := c.Floats(f)
-			if err != nil {
-				return nil, err
-			}
-			cols[j] = &Column{name: c.name, at: c.at, held: f.Kind, values: values}
+func (t *Table) forWriting(format fileFormat, declared map[string]Format) (_ *Table, err error) {
+	out := &Table{rows: t.rows, at: t.at, cols: t.Columns()}
+	for j, c := range t.cols {
+		if out.cols[j], err = c.forWriting(format, declared[match.Fold(c.name)]); err != nil {
+			return nil, err
 		}
 	}
-	return (&Table{rows: t.rows, at: t.at}).With(cols...) // these formats cannot have a name twice
+	if format == delimited {
+		return out, nil
+	}
+	return (&Table{rows: t.rows, at: t.at}).With(out.cols...) // the others cannot have a name twice
 }
 
 // WriteEncoded writes a chunk, which is then used up.
@@ -224,22 +216,94 @@ func (w *Writer) Close() (err error) {
 
 // Discard gives up, leaving any old file as it was. After Close it does nothing, so it can be deferred.
 func (w *Writer) Discard() {
-	if sheet, ok := w.sink.(*workbookWriter); ok && !w.closed {
-		sheet.book.Close() // removes its temporary files
-	}
 	if w.closed = true; w.file != nil {
 		w.file.Discard()
 	}
 }
 
-// plainNumber returns a cell of text as a number, if that would be spelt just the same, even by a
-// spreadsheet, which keeps only 15 digits of an id.
-func (c *Column) plainNumber(row int) (float64, bool) {
-	if c.quoted {
-		return 0, false
+// forWriting returns the column with the traits of the whole, and with its cells parsed if the format
+// is to store them as values. declared is what the caller says that they are, if anything.
+func (c *Column) forWriting(format fileFormat, declared Format) (*Column, error) {
+	if format == delimited && c.traits&(hasDate|hasDuration) == 0 {
+		return c, nil
 	}
-	var buf [32]byte
-	text := c.Text(row)
-	v, ok := parseNumber(text, '.')
-	return v, ok && math.Abs(v) < 1e15 && string(appendNumber(buf[:0], v)) == text
+	d, out := c.dialect(), *c
+	if declared.Kind == Label && !d.typed {
+		out.traits, out.survey = hasText|hasWord, nil
+		return &out, nil
+	}
+	out.traits, out.survey = c.allTraits(), nil
+	if c.held != "" {
+		return &out, nil
+	}
+	// A format gets its own columns back as they came.
+	if format == delimited || format == d.format || declared.Kind == Label {
+		declared = Format{}
+	}
+	switch class := out.traits.class(); {
+	case declared.Kind == Number && !declared.Duration && class == numeric && out.traits&hasFraction == 0:
+	case out.traits.decimals() > 6: // which a float64 would round
+	case declared.Kind != "":
+		return out.parsed(declared)
+	case class == hasDate:
+		return out.parsed(Format{Kind: Date})
+	case class == hasDuration:
+		return out.parsed(durations)
+	case out.traits&unfinished != 0 && c.survey().class() != 0 && c.survey().class() != class:
+		return nil, c.changedType()
+	}
+	return &out, nil
 }
+
+// parsed returns a column of text as values.
+func (c *Column) parsed(f Format) (*Column, error) {
+	values, err := c.Floats(f)
+	if err != nil {
+		return nil, err
+	}
+	out := &Column{name: c.name, at: c.at, held: Date, values: values, traits: c.traits&^types | hasDate}
+	switch {
+	case f.Duration:
+		out.held, out.traits = duration, out.traits&^hasDate|hasDuration
+	case f.Kind == Number:
+		out.held, out.traits = Number, hasFraction
+	case c.traits&numeric != 0: // instants, such as Unix seconds
+		out.traits |= hasDay | hasZone
+	}
+	out.traits = out.ownTraits()
+	return out, nil
+}
+
+func (c *Column) changedType() error {
+	row := 0
+	for first := c.survey(); row < c.Len()-1 && (first|c.dialect().cellTraits(c.Text(row))).class() == first.class(); {
+		row++
+	}
+	return c.Errorf(row, "by this row the column is no longer of the type of its first rows; write CSV, or give the input as a file and not a pipe")
+}
+
+// isNull reports whether a cell of a column that is ready for writing has no value.
+func (c *Column) isNull(row int) bool {
+	if c.held != "" {
+		return math.IsNaN(c.values[row])
+	}
+	cell := c.Text(row)
+	if cell != "" && isDigit(cell[0]) {
+		return false
+	} else if class := c.traits.class(); class == hasText || class == 0 {
+		return cell == "" && c.rawCell(row) == ""
+	}
+	return isMissing(strings.TrimSpace(cell))
+}
+
+// number returns a cell of a numeric column.
+func (c *Column) number(row int) float64 {
+	if c.held != "" {
+		return c.values[row]
+	}
+	v, _ := parseNumber(c.Text(row), '.')
+	return v
+}
+
+// boolean returns a cell of a column of true and false.
+func (c *Column) boolean(row int) bool { return c.Text(row)[0]|0x20 == 't' }

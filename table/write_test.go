@@ -101,7 +101,7 @@ func TestWorkbookCellsAreReadByValue(t *testing.T) {
 	put("E4", 0.5625, excelize.Style{NumFmt: 20})
 	put("B6", "012", excelize.Style{NumFmt: 49})
 	put("C6", 43469.5625, excelize.Style{CustomNumFmt: new("[$-407]d. mmm")})
-	put("D6", 0.125, excelize.Style{NumFmt: 9})
+	put("D6", 12.5, excelize.Style{NumFmt: 1})
 	file := func() string { return must(book.WriteToBuffer()).String() }
 	const want = "label id: 007|012\ndate day: 2019-01-03|2019-01-04T13:30:00Z\nnumber y: 1234.56789012345|12.5\ndate clock: 1970-01-01T13:30:00Z|NaN"
 	wantText(t, understood(read(file())), want)

@@ -1,46 +1,199 @@
 package table
 
 import (
+	"archive/zip"
+	"encoding/xml"
+	"errors"
 	"fmt"
 	"io"
-	"math"
+	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/xuri/excelize/v2"
-	"github.com/xuri/nfp"
+	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/heed-np/heed/internal/match"
 )
 
-func (r *Reader) openWorkbook(in io.Reader) error {
-	book, err := excelize.OpenReader(io.LimitReader(in, MaxWorkbookBytes), excelize.Options{UnzipSizeLimit: MaxWorkbookBytes})
-	if book != nil {
-		r.closers = append(r.closers, book)
-	}
-	if err != nil {
+// A workbook is what the sheets of an xlsx file share.
+type workbook struct {
+	parts    map[string]*zip.File // by name, in lower case
+	sheets   []sheetEntry
+	texts    []string
+	styles   []numberStyle
+	date1904 bool
+	stale    bool // its formulas have yet to be calculated
+}
+
+type sheetEntry struct {
+	Name  string `xml:"name,attr"`
+	State string `xml:"state,attr"`
+	ID    string `xml:"id,attr"`
+	part  string
+}
+
+func (r *Reader) openWorkbook(in io.ReaderAt, size int64) error {
+	book := &workbook{parts: map[string]*zip.File{}}
+	if err := book.open(in, size); err != nil {
 		return fmt.Errorf("it is not a whole xlsx workbook of under %d GB (%v); unpack it if it is a zip file, or save it as CSV", MaxWorkbookBytes>>30, err)
 	}
-	sheets := book.GetSheetList()
+	sheets := book.sheets
 	if len(sheets) == 0 {
 		return r.errorf(0, "it is a zip file, but not an xlsx workbook; unpack it, or save it as xlsx or CSV")
 	}
-	if err := plainFormats(book); err != nil {
-		return err
-	}
 	if r.Sheet != "" {
-		i, ok := match.NewIndex(sheets).Find(r.Sheet)
+		var names []string
+		for _, s := range sheets {
+			names = append(names, s.Name)
+		}
+		i, ok := match.NewIndex(names).Find(r.Sheet)
 		if n, _ := strconv.Atoi(r.Sheet); !ok && n >= 1 && n <= len(sheets) {
 			i, ok = n-1, true
 		}
 		if !ok {
-			return r.errorf(0, "no sheet is named %q; give %s one of %q", r.Sheet, sheetOption, sheets)
+			return r.errorf(0, "no sheet is named %q; give %s one of %q", r.Sheet, sheetOption, names)
 		}
 		sheets = sheets[i : i+1]
 	}
-	r.typed = true
+	r.format, r.typed = xlsx, true
 	return r.chooseSheet(book, sheets)
+}
+
+func (b *workbook) open(in io.ReaderAt, size int64) error {
+	archive, err := zip.NewReader(in, size)
+	if err != nil {
+		return err
+	}
+	var unpacked float64
+	for _, f := range archive.File {
+		b.parts[strings.ToLower(strings.ReplaceAll(f.Name, `\`, "/"))] = f
+		unpacked += float64(f.UncompressedSize64)
+	}
+	if unpacked > MaxWorkbookBytes {
+		return errors.New("it is too large")
+	}
+	root, err := b.links("")
+	if err != nil {
+		return err
+	}
+	links, err := b.links(root["officeDocument"])
+	var doc struct {
+		Properties struct {
+			Date1904 bool `xml:"date1904,attr"`
+		} `xml:"workbookPr"`
+		Sheets      []sheetEntry `xml:"sheets>sheet"`
+		Calculation struct {
+			OnLoad bool `xml:"fullCalcOnLoad,attr"`
+		} `xml:"calcPr"`
+	}
+	if err := errors.Join(err, b.decode(root["officeDocument"], &doc), b.readTexts(links["sharedStrings"]), b.readStyles(links["styles"])); err != nil {
+		return err
+	}
+	b.sheets, b.date1904, b.stale = doc.Sheets, doc.Properties.Date1904, doc.Calculation.OnLoad
+	for i, s := range b.sheets {
+		b.sheets[i].part = links[s.ID]
+	}
+	return nil
+}
+
+// links returns the parts to which one refers, both by their ids and by the last words of their types.
+func (b *workbook) links(from string) (map[string]string, error) {
+	var doc struct {
+		Links []struct {
+			ID     string `xml:"Id,attr"`
+			Type   string `xml:",attr"`
+			Target string `xml:",attr"`
+		} `xml:"Relationship"`
+	}
+	dir, name := path.Split(from)
+	err := b.decode(dir+"_rels/"+name+".rels", &doc)
+	parts := map[string]string{}
+	for _, link := range doc.Links {
+		target, absolute := strings.CutPrefix(strings.ToLower(link.Target), "/")
+		if !absolute {
+			target = path.Join(dir, target)
+		}
+		parts[link.ID], parts[path.Base(link.Type)] = target, target
+	}
+	return parts, err
+}
+
+// decode reads a part, if it is there.
+func (b *workbook) decode(part string, doc any) error {
+	if b.parts[part] == nil {
+		return nil
+	}
+	in, err := b.parts[part].Open()
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	if err := newXMLDecoder(in).Decode(doc); err != nil {
+		return err
+	}
+	_, err = io.Copy(io.Discard, in) // the checksum is at the end
+	return err
+}
+
+func newXMLDecoder(in io.Reader) *xml.Decoder {
+	d := xml.NewDecoder(in)
+	d.CharsetReader = func(name string, in io.Reader) (io.Reader, error) {
+		charset, err := htmlindex.Get(name)
+		if err != nil {
+			return nil, err
+		}
+		return charset.NewDecoder().Reader(in), nil
+	}
+	return d
+}
+
+func (b *workbook) readTexts(part string) error {
+	var doc struct {
+		Items []struct {
+			Plain string   `xml:"t"`
+			Runs  []string `xml:"r>t"`
+		} `xml:"si"`
+	}
+	err := b.decode(part, &doc)
+	for _, item := range doc.Items {
+		b.texts = append(b.texts, unescape(item.Plain+strings.Join(item.Runs, "")))
+	}
+	return err
+}
+
+var escapePattern = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
+
+// unescape restores the characters that XML cannot hold, such as _x000D_.
+func unescape(text string) string {
+	if !strings.Contains(text, "_x") {
+		return text
+	}
+	return escapePattern.ReplaceAllStringFunc(text, func(escape string) string {
+		code, _ := strconv.ParseUint(escape[2:6], 16, 16)
+		return string(rune(code))
+	})
+}
+
+func (b *workbook) readStyles(part string) error {
+	type format struct {
+		ID   int    `xml:"numFmtId,attr"`
+		Code string `xml:"formatCode,attr"`
+	}
+	var doc struct {
+		Formats []format `xml:"numFmts>numFmt"`
+		Styles  []format `xml:"cellXfs>xf"`
+	}
+	err := b.decode(part, &doc)
+	codes := map[int]string{}
+	for _, f := range doc.Formats {
+		codes[f.ID] = f.Code
+	}
+	for _, style := range doc.Styles {
+		b.styles = append(b.styles, newNumberStyle(style.ID, codes[style.ID]))
+	}
+	return err
 }
 
 // promise ranks a sheet by the expected names in its header, and then by whether it has any numbers or dates.
@@ -53,27 +206,29 @@ func (g *grid) promise() int {
 }
 
 // chooseSheet opens the most promising sheet, if there is just one.
-func (r *Reader) chooseSheet(book *excelize.File, sheets []string) error {
+func (r *Reader) chooseSheet(book *workbook, sheets []sheetEntry) error {
 	var best *grid
 	var rivals []string
-	for _, sheet := range sheets {
-		if visible, _ := book.GetSheetVisible(sheet); !visible && len(sheets) > 1 {
+	for _, entry := range sheets {
+		if entry.State != "" && entry.State != "visible" && len(sheets) > 1 {
 			continue
+		} else if book.parts[entry.part] == nil {
+			return r.errorf(0, "it is damaged: the sheet %q is missing; save it again", entry.Name)
 		}
-		rows, err := book.Rows(sheet)
+		in, err := book.parts[entry.part].Open()
 		if err != nil {
 			return err
 		}
-		r.closers = slices.Insert(r.closers, 0, io.Closer(rows))
-		g, err := newGrid(r, sheetRecords(rows))
+		r.closers = append(r.closers, in)
+		g, err := newGrid(r, (&sheet{workbook: book, in: newXMLDecoder(in)}).next)
 		switch {
 		case err != nil:
 			return err
 		case len(g.sample) == 0:
 		case best == nil || g.promise() > best.promise():
-			best, rivals = g, []string{sheet}
+			best, rivals = g, []string{entry.Name}
 		case g.promise() == best.promise():
-			rivals = append(rivals, sheet)
+			rivals = append(rivals, entry.Name)
 		}
 	}
 	switch {
@@ -83,186 +238,4 @@ func (r *Reader) chooseSheet(book *excelize.File, sheets []string) error {
 		return r.errorf(0, "several sheets could hold the table; give %s one of %q", sheetOption, rivals)
 	}
 	return best.open()
-}
-
-func sheetRecords(rows *excelize.Rows) func() (record, error) {
-	line := 0
-	return func() (record, error) {
-		if line++; !rows.Next() {
-			if err := rows.Error(); err != nil {
-				return record{}, err
-			}
-			return record{}, io.EOF
-		}
-		cells, err := rows.Columns()
-		for j, cell := range cells {
-			if stamp, ok := strings.CutPrefix(cell, dateTag); ok {
-				cells[j] = strings.TrimSuffix(strings.TrimSuffix(stamp, ".000"), " 00:00:00")
-			}
-		}
-		return record{cells, line}, err
-	}
-}
-
-// dateTag marks the text that plainFormats makes of a date. It is from Unicode's private use area.
-const dateTag = "\ue000"
-
-// plainFormats changes the open workbook's number formats, so that its cells come out as their values
-// and not as they are shown: dates in ISO form, and numbers with all their digits.
-func plainFormats(book *excelize.File) error {
-	const noFormat = -1
-	replacements := map[string]int{"": noFormat}
-	for _, code := range []string{isoFormat, clockFormat, percentFormat} {
-		style, err := book.NewStyle(&excelize.Style{CustomNumFmt: &code})
-		if err != nil {
-			return err
-		}
-		replacements[code] = *book.Styles.CellXfs.Xf[style].NumFmtID
-	}
-	codes := map[int]string{}
-	for _, format := range book.Styles.NumFmts.NumFmt {
-		codes[format.NumFmtID] = format.FormatCode
-	}
-	for _, style := range book.Styles.CellXfs.Xf {
-		// A format such as 000 pads an id, which is then kept as it is shown.
-		if id := style.NumFmtID; id != nil && (len(codes[*id]) < 2 || strings.Trim(codes[*id], "0") != "") {
-			*id = replacements[plainFormat(*id, codes[*id])]
-		}
-	}
-	return nil
-}
-
-const (
-	isoFormat     = `"` + dateTag + `"yyyy-mm-dd hh:mm:ss.000`
-	clockFormat   = `"` + dateTag + `"hh:mm:ss.000`
-	percentFormat = "0.############%" // as in the CSV file that a spreadsheet would save
-)
-
-// plainFormat returns the format that stands in for one with the given id and, unless it is built
-// in, code. The ids are those of ECMA-376, part 1, 18.8.30.
-func plainFormat(id int, code string) string {
-	switch {
-	case code != "":
-	case id == 9, id == 10:
-		return percentFormat
-	case id >= 18 && id <= 21, id == 32, id == 33, id == 45, id == 47:
-		return clockFormat
-	case id >= 14 && id <= 22, id >= 27 && id <= 36, id >= 50 && id <= 58:
-		return isoFormat
-	}
-	parser, letters := nfp.NumberFormatParser(), ""
-	for _, section := range parser.Parse(code) {
-		for _, token := range section.Items {
-			switch token.TType {
-			case nfp.TokenTypeElapsedDateTimes:
-				return ""
-			case nfp.TokenTypePercent:
-				return percentFormat
-			case nfp.TokenTypeDateTimes:
-				letters += strings.ToLower(token.TValue)
-			}
-		}
-	}
-	switch {
-	case letters == "":
-		return ""
-	case strings.ContainsAny(letters, "hs") && !strings.ContainsAny(letters, "yd"):
-		return clockFormat
-	}
-	return isoFormat
-}
-
-// A workbookWriter writes one sheet. Text goes in as text, so it is never taken for a formula.
-type workbookWriter struct {
-	out         io.Writer
-	book        *excelize.File
-	sheet       *excelize.StreamWriter
-	day, moment int // styles
-	rows        int
-}
-
-func newWorkbookWriter(out io.Writer) (w *workbookWriter, err error) {
-	w = &workbookWriter{out: out, book: excelize.NewFile()}
-	if w.day, err = w.book.NewStyle(&excelize.Style{CustomNumFmt: new("yyyy-mm-dd")}); err != nil {
-		return nil, err
-	}
-	if w.moment, err = w.book.NewStyle(&excelize.Style{CustomNumFmt: new("yyyy-mm-dd hh:mm:ss")}); err != nil {
-		return nil, err
-	}
-	w.sheet, err = w.book.NewStreamWriter("Sheet1")
-	return w, err
-}
-
-func (w *workbookWriter) write(t *Table) error {
-	if max(w.rows, 1)+t.rows > MaxSheetRows {
-		return fmt.Errorf("an xlsx sheet holds at most %d rows; write CSV or Parquet", MaxSheetRows)
-	}
-	row := make([]any, len(t.cols))
-	if w.rows == 0 {
-		for j, c := range t.cols {
-			row[j] = c.name
-			// A date in too narrow a column is shown as ####.
-			if err := w.sheet.SetColWidth(j+1, j+1, w.width(c)); err != nil {
-				return err
-			}
-		}
-		if err := w.add(row); err != nil {
-			return err
-		}
-	}
-	for i := range t.rows {
-		for j, c := range t.cols {
-			row[j] = w.cell(c, i)
-			if text, ok := row[j].(string); ok && len(text) > excelize.TotalCellChars {
-				return c.Errorf(i, "an xlsx cell holds at most %d characters; write CSV or Parquet", excelize.TotalCellChars)
-			}
-		}
-		if err := w.add(row); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (w *workbookWriter) width(c *Column) float64 {
-	if c.held == Date {
-		return 20
-	}
-	return float64(min(max(len(c.name)+2, 12), 40))
-}
-
-func (w *workbookWriter) add(row []any) error {
-	w.rows++
-	return w.sheet.SetRow("A"+strconv.Itoa(w.rows), row)
-}
-
-func (w *workbookWriter) cell(c *Column, row int) any {
-	const march1900 = -2203891200 // spreadsheets have no dates before 1900, and miscount its first months
-	if c.held == "" {
-		if v, ok := c.plainNumber(row); ok {
-			return v
-		} else if c.Text(row) == "" {
-			return nil
-		}
-		return c.Text(row)
-	}
-	switch v := c.values[row]; {
-	case math.IsNaN(v):
-		return nil
-	case math.IsInf(v, 0), c.held == Date && v < march1900:
-		return c.Text(row)
-	case c.held == Number:
-		return v
-	case math.Mod(v, secondsPerDay) == 0:
-		return excelize.Cell{StyleID: w.day, Value: timeOf(v)}
-	default:
-		return excelize.Cell{StyleID: w.moment, Value: timeOf(v)}
-	}
-}
-
-func (w *workbookWriter) finish() error {
-	if err := w.sheet.Flush(); err != nil {
-		return err
-	}
-	return w.book.Write(w.out)
 }

@@ -16,7 +16,19 @@ var (
 	unitMonths  = map[string]float64{"mo": 1, "y": 12}
 )
 
-func (a *axis) parseStep(text string) error {
+// seconds returns the step between dates, or 0 if it is in months.
+func (a axis) seconds() float64 {
+	if a.monthly {
+		return 0
+	}
+	return a.step
+}
+
+func (a *axis) parseStep(text string) (err error) {
+	if a.duration {
+		a.step, err = table.Parse(text, table.Format{Kind: table.Number, Duration: true})
+		return err
+	}
 	number, unit := strings.TrimSpace(text), 1.0
 	if a.kind == table.Date {
 		suffix := number[len(strings.TrimRight(number, "smhdwoy")):]

@@ -34,6 +34,7 @@ type Grid struct {
 type axis struct {
 	name       string
 	kind       table.Kind
+	duration   bool
 	labels     []string
 	from, step float64
 	// monthly is set if the step is in calendar months.
@@ -95,7 +96,7 @@ func (c *Context) parseAxis(text string) (a axis, err error) {
 		return a, fmt.Errorf("the model's x columns are %s", strings.Join(names, ", "))
 	}
 	x := &c.schema.X[i]
-	a = axis{name: x.Name, kind: x.Format.Kind, steps: 1}
+	a = axis{name: x.Name, kind: x.Format.Kind, duration: x.Format.Duration, steps: 1}
 	if x.IsLabel() {
 		a.labels = []string{values}
 		if _, known := match.NewIndex(x.Labels).Find(values); !known { // a label may hold a comma
@@ -105,7 +106,7 @@ func (c *Context) parseAxis(text string) (a axis, err error) {
 		return a, nil
 	}
 	parse := func(text string) (float64, error) {
-		v, err := table.Parse(text, table.Format{Kind: a.kind, DateOrder: cmp.Or(c.formats[i], x.Format).DateOrder, Decimal: "."})
+		v, err := table.Parse(text, table.Format{Kind: a.kind, Duration: a.duration, DateOrder: cmp.Or(c.formats[i], x.Format).DateOrder, Decimal: "."})
 		if err == nil && !(math.Abs(v) <= MaxMagnitude) {
 			err = fmt.Errorf("%q is not a finite %s", text, a.kind)
 		}
@@ -242,7 +243,9 @@ func (a axis) column(from, to, stride int) *table.Column {
 		values[i] = v
 	}
 	if a.kind == table.Date {
-		return table.Dates(a.name, values)
+		return table.Dates(a.name, values).Every(a.seconds())
+	} else if a.duration {
+		return table.Durations(a.name, values).Every(a.step)
 	}
 	return table.Floats(a.name, values)
 }

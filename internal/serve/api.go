@@ -19,12 +19,23 @@ import (
 
 // query is what all requests for the model hold.
 type query struct {
-	Context []map[string]any `json:"context"`
-	At      []map[string]any `json:"at"`
-	Grid    []string         `json:"grid"`
+	Context rows     `json:"context"`
+	At      rows     `json:"at"`
+	Grid    []string `json:"grid"`
 }
 
 func (q query) rows() query { return q }
+
+// rows is an array that package table is to read.
+type rows []byte
+
+func (r *rows) UnmarshalJSON(text []byte) error {
+	if text[0] != '[' {
+		return json.Unmarshal(text, new([]struct{})) // null, or else an error that says what it is
+	}
+	*r = slices.Clone(text)
+	return nil
+}
 
 type predictRequest struct {
 	query
@@ -185,7 +196,6 @@ func decode(body []byte, request any) error {
 		return problemf(http.StatusBadRequest, "the body must be JSON in UTF-8")
 	}
 	d := json.NewDecoder(bytes.NewReader(body))
-	d.UseNumber()
 	d.DisallowUnknownFields()
 	err := d.Decode(request)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
@@ -223,11 +233,8 @@ func (c *call) read(q query) (err error) {
 	if (q.At == nil) == (q.Grid == nil) {
 		return problemf(http.StatusBadRequest, `say what to predict, with either "at" or "grid"`)
 	}
-	if len(q.Context) > 0 {
-		c.markAbsentY(q.Context)
-		if c.seen, err = c.readRows("context", q.Context); err != nil {
-			return err
-		}
+	if err := c.readContext(q.Context); err != nil {
+		return err
 	}
 	if q.At != nil {
 		c.at, err = c.readRows("at", q.At)
@@ -244,26 +251,24 @@ func (c *call) read(q query) (err error) {
 	return err
 }
 
-// markAbsentY makes missing any y that all rows leave out, unless one holds a name that could be a slip for it.
-func (c *call) markAbsentY(rows []map[string]any) {
-	absent := slices.DeleteFunc(c.model.Y(), func(y string) bool { _, ok := rows[0][y]; return ok })
-	if len(absent) == 0 || rows[0] == nil {
-		return
+// readContext makes missing any y that all rows leave out, unless one holds a name that could be a slip for it.
+func (c *call) readContext(text rows) error {
+	if text == nil {
+		return nil
 	}
-	known := map[string]bool{}
-	for _, name := range c.model.Columns() {
-		known[name] = true
+	seen, err := c.readRows("context", text)
+	if err != nil || seen.Len() == 0 {
+		return err
 	}
-	for _, row := range rows {
-		for name := range row {
-			if !known[name] {
-				return
-			}
+	known := c.model.Columns()
+	slip := slices.ContainsFunc(seen.Names(), func(name string) bool { return !slices.Contains(known, name) })
+	for _, y := range c.model.Y() {
+		if err == nil && !slip && !slices.Contains(seen.Names(), y) {
+			seen, err = seen.With(table.Strings(y, make([]string, seen.Len())))
 		}
 	}
-	for _, y := range absent {
-		rows[0][y] = nil
-	}
+	c.seen = seen
+	return err
 }
 
 // longestGridRow bounds the text in a row of a grid, which repeats cells of the context and of its axes.
@@ -286,22 +291,20 @@ func errRows(name string) error {
 		name, maxRows, maxCells, maxAnswerBytes)
 }
 
-func (c *call) readRows(name string, rows []map[string]any) (*table.Table, error) {
-	names := map[string]bool{}
-	for _, row := range rows {
-		for name := range row {
-			names[name] = true
-		}
-	}
-	if len(rows) > maxRows || len(rows)*len(names) > maxCells {
+func (c *call) readRows(name string, text rows) (*table.Table, error) {
+	t, err := table.FromJSON(name, text, maxRows, maxCells, c.model.X()...)
+	if errors.Is(err, table.ErrTooLarge) {
 		return nil, errRows(name)
 	}
-	return table.FromRows(name, rows, c.model.X()...)
+	return t, err
 }
 
 func encode(rows *table.Table, warnings []heed.Warning) ([]byte, error) {
 	// Passing the rows through encoding/json would scan them all again.
-	spelt, _ := rows.MarshalJSON() // a table always can be
+	spelt, err := rows.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
 	notes, err := json.Marshal(append([]heed.Warning{}, warnings...))
 	return bytes.Join([][]byte{[]byte(`{"rows":`), spelt, []byte(`,"warnings":`), notes, []byte("}\n")}, nil), err
 }

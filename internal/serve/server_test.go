@@ -104,6 +104,10 @@ func TestAnswersAreThoseOfTheLibrary(t *testing.T) {
 func TestBadRequestsGetProblems(t *testing.T) {
 	s, long := must(New(growth(), Options{})), strings.Repeat("a", 1<<20)
 	with := func(more string) string { return "{" + atRows + "," + more + "}" }
+	wide := ""
+	for i := range 100 {
+		wide += fmt.Sprintf(`"x%d":1,`, i)
+	}
 	for _, c := range []struct {
 		path, body string
 		status     int
@@ -119,18 +123,20 @@ func TestBadRequestsGetProblems(t *testing.T) {
 		{"predict", with(`"quantiles": [90]`), 400, "write 0.9"},
 		{"predict", with(`"above": "high"`), 400, "take a number"},
 		{"predict", with(`"logpdf": true`), 400, "height"},
-		{"predict", `{"at": [1]}`, 400, "at holds number where an object belongs"},
+		{"predict", `{"at": [1]}`, 400, "at, row 1: each row must be a JSON object"},
+		{"predict", `{"at": {"soil": 7}}`, 400, "at holds object where an array belongs"},
 		{"predict", `{"at": [{"soil": 7}]}`, 400, `no "day"`},
 		{"predict", `{"at": [{"soil": [], "day": null}]}`, 400, "number, text or null"},
 		{"predict", `{"at": [{"soil": 7, "day": "01/03/2024"}]}`, 400, `"01/03/2024"; write dates like 2019-01-31`},
 		{"predict", with(`"context": [{"soil": 7, "day": null, "height": "1.5"}, {"soil": 7, "day": null, "height": "2,5"}]`), 400, "correct it; send numbers as JSON numbers"},
 		{"predict", with(`"above": {"width": 1}`), 400, `"above" takes`},
 		{"predict", with(`"context": [{"soil": 7, "day": null, "hieght": 1}]`), 400, "hieght"},
-		{"predict", with(`"context": [null]`), 400, `no "day"`},
+		{"predict", with(`"context": [null]`), 400, "context, row 1: each row must be a JSON object"},
 		{"predict", with(`"context": [{"soil": 7, "day": null, "height": 1e999}]`), 400, "height"},
 		{"predict", with(`"context": [{"plant": 1, "soil": 7, "day": null, "height": 1}]`), 400, "task column"},
 		{"predict", strings.Repeat(long, 5), 413, "the body is over"},
-		{"predict", `{"at": [` + strings.Repeat("{},", maxRows) + `{}]}`, 413, "too large"},
+		{"predict", `{"at": [` + strings.Repeat(`{"soil":7,"day":null},`, maxRows) + `{}]}`, 413, "too large"},
+		{"predict", `{"at": [{` + wide + `"soil":7,"day":null}` + strings.Repeat(`,{"soil":7,"day":null}`, maxCells/100) + `]}`, 413, "too large"},
 		{"predict", `{"grid": ["soil=7", "day=2024-01-01:2025-01-01:1s"]}`, 413, "too large"},
 		{"predict", `{"grid": ["soil=` + long + `", "day=2024-01-01:2025-01-01:1"]}`, 413, "too large"},
 		{"sample", with(`"n": 0`), 400, "at least 1"},

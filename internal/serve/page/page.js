@@ -19,6 +19,7 @@ async function ask(path, body) {
 
 function cell(column, value) {
   if (column.kind === "label") return column.labels?.[value] ?? null;
+  if (column.duration) return `${value.toFixed(6)}s`;
   return column.kind === "date" ? isoDate(value).replace("T00:00:00", "") : value;
 }
 
@@ -43,7 +44,7 @@ async function refresh() {
   const xs = x.kind === "label" ? Array.from({ length: high - low }, (_, i) => i)
     : Array.from({ length: steps + 1 }, (_, i) => low + (high - low) * i / steps);
   const context = observations.map(o => ({
-    ...row(placeOf(o)), ...Object.fromEntries(model.y.map((column, i) => [column.name, i === o.output ? o.y : null])),
+    ...row(placeOf(o)), ...Object.fromEntries(model.y.map((column, i) => [column.name, i === o.output ? cell(column, o.y) : null])),
   }));
   const query = { context, at: xs.map(value => row(settings.with(across(), value))) };
   const [predicted, drawn] = await Promise.all([

@@ -1,0 +1,180 @@
+package table
+
+import (
+	"io"
+	"slices"
+	"strconv"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/parquet-go/parquet-go"
+)
+
+// A parquetWriter takes the types of its columns from the first chunk.
+type parquetWriter struct {
+	out   io.Writer
+	file  *parquet.GenericWriter[any]
+	types []*parquetType
+	rows  int // in the open row group
+}
+
+// groupRows bounds the memory that writing takes.
+const groupRows = 1 << 17
+
+// inOrder is a group whose fields keep their order; parquet.Group sorts them.
+type inOrder struct {
+	parquet.Group
+	fields []parquet.Field
+}
+
+func (g inOrder) Fields() []parquet.Field { return g.fields }
+
+// The types of columns that are not from Parquet.
+var (
+	textType      = plainType(parquet.String(), arrow.BinaryTypes.String)
+	booleanType   = plainType(parquet.Leaf(parquet.BooleanType), arrow.FixedWidthTypes.Boolean)
+	integerType   = plainType(parquet.Int(64), arrow.PrimitiveTypes.Int64)
+	floatType     = plainType(parquet.Leaf(parquet.DoubleType), arrow.PrimitiveTypes.Float64)
+	durationType  = plainType(parquet.Leaf(parquet.Int64Type), arrow.FixedWidthTypes.Duration_us)
+	dayType       = plainType(parquet.Date(), arrow.FixedWidthTypes.Date32)
+	clockType     = plainType(parquet.TimeAdjusted(parquet.Microsecond, false), arrow.FixedWidthTypes.Time64us)
+	localTimeType = plainType(parquet.TimestampAdjusted(parquet.Microsecond, false), &arrow.TimestampType{Unit: arrow.Microsecond})
+	instantType   = plainType(parquet.Timestamp(parquet.Microsecond), arrow.FixedWidthTypes.Timestamp_us)
+)
+
+func plainType(node parquet.Node, a arrow.DataType) *parquetType {
+	return &parquetType{Type: node.Type(), field: arrow.Field{Type: a}}
+}
+
+// typeOf returns the narrowest type that holds a column. Where cells are yet to be seen, it leaves room.
+func typeOf(c *Column) *parquetType {
+	switch t, class := c.traits, c.traits.class(); {
+	case class == hasBoolean:
+		return booleanType
+	case class == numeric && t&(hasFraction|hasFloat) == 0 && (t&unfinished == 0 || t&hasLong != 0):
+		return integerType
+	case class == numeric && t&hasLong == 0 || c.held == Number:
+		return floatType
+	case c.held == duration:
+		return durationType
+	case c.held != Date:
+		return textType
+	case t&hasDay == 0:
+		return clockType
+	case t&hasZone != 0:
+		return instantType
+	case t&(hasClock|unfinished) != 0:
+		return localTimeType
+	}
+	return dayType
+}
+
+func (w *parquetWriter) start(t *Table) error {
+	// Arrow's schema must describe every column or none, and durations cannot do without it.
+	needed := slices.ContainsFunc(t.cols, func(c *Column) bool { return c.held == duration })
+	group := inOrder{Group: parquet.Group{}}
+	var fields []arrow.Field
+	for _, c := range t.cols {
+		stored := c.stored
+		if stored == nil || needed && stored.field.Type == nil {
+			stored = typeOf(c)
+		}
+		node, field := parquet.Optional(parquet.Leaf(stored.Type)), stored.field
+		if categories, ok := field.Type.(*arrow.DictionaryType); ok { // they are stored as they turn up, so any order is lost
+			node = parquet.Encoded(node, &parquet.RLEDictionary)
+			field.Type = &arrow.DictionaryType{IndexType: categories.IndexType, ValueType: categories.ValueType}
+		}
+		group.Group[c.name], w.types = node, append(w.types, stored)
+		group.fields = append(group.fields, parquet.Group{c.name: node}.Fields()[0])
+		if field.Name, field.Nullable = c.name, true; field.Type != nil {
+			fields = append(fields, field)
+		}
+	}
+	w.file = parquet.NewGenericWriter[any](w.out, parquet.NewSchema("table", group), parquet.Compression(&parquet.Snappy))
+	if len(fields) < len(t.cols) {
+		return nil
+	}
+	schema, err := arrowMetadata(fields)
+	w.file.SetKeyValueMetadata(arrowKey, schema)
+	return err
+}
+
+func (w *parquetWriter) write(t *Table) error {
+	if w.file == nil {
+		if err := w.start(t); err != nil {
+			return err
+		}
+	}
+	var values []parquet.Value
+	for from := 0; from < t.rows; from += chunkRows {
+		n := min(chunkRows, t.rows-from)
+		values = slices.Grow(values[:0], n)[:n]
+		for j, c := range t.cols {
+			if err := w.types[j].encode(values, c, from, j); err != nil {
+				return err
+			}
+			if _, err := w.file.ColumnWriters()[j].WriteRowValues(values); err != nil {
+				return err
+			}
+		}
+		if w.rows += n; w.rows >= groupRows {
+			w.rows = 0
+			if err := w.file.Flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// encode fills values with a column's cells from a row on, for the file's column j.
+func (t *parquetType) encode(values []parquet.Value, c *Column, from, j int) error {
+	own, raw := typeOf(c), t.equal(c.stored)
+	fits := raw || t == own || t == textType || t == floatType && own == integerType || t == localTimeType && own == dayType
+	for i := range values {
+		row := from + i
+		if raw && c.raw != nil {
+			if v, ok := c.rawValue(row); ok {
+				values[i] = v.Level(0, 1, j)
+				continue
+			}
+		}
+		switch {
+		case c.isNull(row):
+			values[i] = parquet.NullValue().Level(0, 0, j)
+		case fits:
+			values[i] = t.value(c, row).Level(0, 1, j)
+		default:
+			return c.Errorf(row, "%s is not of the type that the column's first rows have; write CSV", quote(c.Text(row)))
+		}
+	}
+	return nil
+}
+
+func (t *parquetType) value(c *Column, row int) parquet.Value {
+	switch kind := t.Kind(); {
+	case kind == parquet.Double:
+		return parquet.DoubleValue(c.number(row))
+	case kind == parquet.ByteArray:
+		return parquet.ByteArrayValue(asBytes(c.Text(row)))
+	case kind == parquet.Boolean:
+		return parquet.BooleanValue(c.boolean(row))
+	case t == dayType:
+		return parquet.Int32Value(int32(c.values[row] / secondsPerDay))
+	case kind == parquet.Int32:
+		return parquet.Int32Value(int32(int64(c.values[row])))
+	case c.held == Number:
+		return parquet.Int64Value(int64(c.values[row]))
+	case c.held == "":
+		n, _ := strconv.ParseInt(c.Text(row), 10, 64)
+		return parquet.Int64Value(n)
+	}
+	seconds, nanos := c.instant(row)
+	return parquet.Int64Value(seconds*1e6 + int64(nanos/1e3))
+}
+
+func (w *parquetWriter) finish() error {
+	if err := w.write(&Table{}); err != nil {
+		return err
+	}
+	return w.file.Close()
+}
