@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"reflect"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -18,12 +19,23 @@ import (
 
 // query is what all requests for the model hold.
 type query struct {
-	Context []map[string]any `json:"context"`
-	At      []map[string]any `json:"at"`
-	Grid    []string         `json:"grid"`
+	Context rows     `json:"context"`
+	At      rows     `json:"at"`
+	Grid    []string `json:"grid"`
 }
 
 func (q query) rows() query { return q }
+
+// rows is an array that package table is to read.
+type rows []byte
+
+func (r *rows) UnmarshalJSON(text []byte) error {
+	if text[0] != '[' {
+		return json.Unmarshal(text, new([]struct{})) // null, or else an error that says what it is
+	}
+	*r = slices.Clone(text)
+	return nil
+}
 
 type predictRequest struct {
 	query
@@ -191,7 +203,6 @@ func decode(body []byte, request any) error {
 		return problemf(http.StatusBadRequest, "the body must be JSON in UTF-8")
 	}
 	d := json.NewDecoder(bytes.NewReader(body))
-	d.UseNumber()
 	d.DisallowUnknownFields()
 	err := d.Decode(request)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
@@ -229,13 +240,8 @@ func (c *call) read(q query) (err error) {
 	if (q.At == nil) == (q.Grid == nil) {
 		return problemf(http.StatusBadRequest, `say what to predict, with either "at" or "grid"`)
 	}
-	if len(q.Context) > 0 {
-		if c.seen, err = c.readRows("context", q.Context, c.contextKeys()); err == nil {
-			c.seen, err = c.withAbsent(c.seen)
-		}
-		if err != nil {
-			return err
-		}
+	if err := c.readContext(q.Context); err != nil {
+		return err
 	}
 	if q.At != nil {
 		c.at, err = c.readRows("at", q.At, c.model.X())
@@ -249,6 +255,18 @@ func (c *call) read(q query) (err error) {
 		return errRows("the grid")
 	}
 	c.at, err = grid.Table()
+	return err
+}
+
+func (c *call) readContext(text rows) error {
+	if text == nil {
+		return nil
+	}
+	seen, err := c.readRows("context", text, c.contextKeys())
+	if err != nil || seen.Len() == 0 {
+		return err
+	}
+	c.seen, err = c.withAbsent(seen)
 	return err
 }
 
@@ -272,22 +290,20 @@ func errRows(name string) error {
 		name, maxRows, maxCells, maxAnswerBytes)
 }
 
-func (c *call) readRows(name string, rows []map[string]any, required []string) (*table.Table, error) {
-	names := map[string]bool{}
-	for _, row := range rows {
-		for name := range row {
-			names[name] = true
-		}
-	}
-	if len(rows) > maxRows || len(rows)*len(names) > maxCells {
+func (c *call) readRows(name string, text rows, required []string) (*table.Table, error) {
+	t, err := table.FromJSON(name, text, maxRows, maxCells, required...)
+	if errors.Is(err, table.ErrTooLarge) {
 		return nil, errRows(name)
 	}
-	return table.FromRows(name, rows, required...)
+	return t, err
 }
 
 func encode(rows *table.Table, warnings []heed.Warning) ([]byte, error) {
 	// Passing the rows through encoding/json would scan them all again.
-	spelt, _ := rows.MarshalJSON() // a table always can be
+	spelt, err := rows.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
 	notes, err := json.Marshal(append([]heed.Warning{}, warnings...))
 	return bytes.Join([][]byte{[]byte(`{"rows":`), spelt, []byte(`,"warnings":`), notes, []byte("}\n")}, nil), err
 }

@@ -19,6 +19,7 @@ async function ask(path, body) {
 
 function cell(column, value) {
   if (column.kind === "label") return column.labels?.[value] ?? null;
+  if (column.duration) return `${value.toFixed(6)}s`;
   return column.kind === "date" ? isoDate(value).replace("T00:00:00", "") : value;
 }
 
