@@ -35,7 +35,7 @@ func TestEveryKindOfCellIsReadAsInAFile(t *testing.T) {
 		`{"day": 0, "age": 50, "level": 0.2, "flag": 1}, {"day": 1, "lab": 0.9}, {"day": 2, "dose": 2}`:                                       "0,50,,,,,,<0.2,\n1,50,,0.9,,,,,\n2,50,2,,,,,,\n",
 	} {
 		want, _, err := ward().Predict(t.Context(), csv(header+file), csv("age,day\n50,3\n"), heed.PredictOptions{})
-		for _, targets := range []string{`"at": [{"day": 3, "age": 50}]`, `"grid": ["day=3"]`} {
+		for _, targets := range []string{`"at": [{"age": 50, "day": 3}]`, `"grid": ["day=3"]`} {
 			got := ask(s, "POST", "/v1/predict", `{"context": [`+rows+`], `+targets+`}`).Body.String()
 			if !strings.Contains(got, string(must(must(want, err).MarshalJSON()))) {
 				t.Errorf("%s with %s gave\n%s", rows, targets, got)
