@@ -19,12 +19,23 @@ import (
 
 // query is what all requests for the model hold.
 type query struct {
-	Context []map[string]any `json:"context"`
-	At      []map[string]any `json:"at"`
-	Grid    []string         `json:"grid"`
+	Context rows     `json:"context"`
+	At      rows     `json:"at"`
+	Grid    []string `json:"grid"`
 }
 
 func (q query) rows() query { return q }
+
+// rows is an array that package table is to read.
+type rows []byte
+
+func (r *rows) UnmarshalJSON(text []byte) error {
+	if text[0] != '[' {
+		return json.Unmarshal(text, new([]struct{})) // null, or else an error that says what it is
+	}
+	*r = slices.Clone(text)
+	return nil
+}
 
 type predictRequest struct {
 	query
@@ -79,7 +90,7 @@ type call struct {
 
 func (r *predictRequest) answer(ctx context.Context, c *call) (*table.Table, []heed.Warning, error) {
 	const otherColumns = 6
-	if err := c.checkAnswer(1, min(len(r.Quantiles), heed.MaxQuantiles)+otherColumns); err != nil {
+	if err := c.checkAnswer(1, min(len(r.Quantiles), heed.MaxQuantiles)+otherColumns, true); err != nil {
 		return nil, nil, err
 	}
 	return c.model.Predict(ctx, c.seen, c.at, heed.PredictOptions{
@@ -97,7 +108,7 @@ func (r *sampleRequest) answer(ctx context.Context, c *call) (*table.Table, []he
 	if len(r.Above)+len(r.Below) == 0 {
 		copies = cmp.Or(n, heed.DefaultDraws)
 	}
-	if err := c.checkAnswer(copies, 2); err != nil {
+	if err := c.checkAnswer(copies, 2, false); err != nil {
 		return nil, nil, err
 	}
 	return c.model.Sample(ctx, c.seen, c.at, heed.SampleOptions{
@@ -110,7 +121,7 @@ func (r *suggestRequest) answer(ctx context.Context, c *call) (*table.Table, []h
 	if n < 1 {
 		return nil, nil, errCount
 	}
-	if err := c.checkAnswer(1, 1); err != nil {
+	if err := c.checkAnswer(1, 1, false); err != nil {
 		return nil, nil, err
 	}
 	return c.model.Suggest(ctx, c.seen, c.at, heed.SuggestOptions{
@@ -119,14 +130,21 @@ func (r *suggestRequest) answer(ctx context.Context, c *call) (*table.Table, []h
 }
 
 // checkAnswer refuses, before any work, an answer of so many copies of at with so many new columns for each y.
-func (c *call) checkAnswer(copies, columns int) error {
+// If there are chances, each label has a column of its own.
+func (c *call) checkAnswer(copies, columns int, chances bool) error {
 	const punctuation, number = 8, 16
 	perRow := 0
 	for _, column := range c.at.Columns() {
 		perRow += len(column.Name()) + punctuation
 	}
-	for _, y := range c.model.Y() {
-		perRow += columns * (len(y) + number)
+	for _, y := range c.columns.Y {
+		longest := 0
+		for _, label := range y.Labels {
+			if longest = max(longest, len(label)); chances {
+				perRow += len(y.Name) + len(label) + number
+			}
+		}
+		perRow += columns*(len(y.Name)+number) + longest
 	}
 	size := float64(c.at.Len()) * float64(perRow)
 	if size+float64(c.bodyBytes) > maxAnswerBytes/float64(copies) { // if not, the cells need no counting
@@ -185,7 +203,6 @@ func decode(body []byte, request any) error {
 		return problemf(http.StatusBadRequest, "the body must be JSON in UTF-8")
 	}
 	d := json.NewDecoder(bytes.NewReader(body))
-	d.UseNumber()
 	d.DisallowUnknownFields()
 	err := d.Decode(request)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
@@ -223,14 +240,11 @@ func (c *call) read(q query) (err error) {
 	if (q.At == nil) == (q.Grid == nil) {
 		return problemf(http.StatusBadRequest, `say what to predict, with either "at" or "grid"`)
 	}
-	if len(q.Context) > 0 {
-		c.markAbsentY(q.Context)
-		if c.seen, err = c.readRows("context", q.Context); err != nil {
-			return err
-		}
+	if err := c.readContext(q.Context); err != nil {
+		return err
 	}
 	if q.At != nil {
-		c.at, err = c.readRows("at", q.At)
+		c.at, err = c.readRows("at", q.At, c.model.X())
 		return err
 	}
 	grid, err := c.model.Grid(c.seen, q.Grid...)
@@ -244,26 +258,16 @@ func (c *call) read(q query) (err error) {
 	return err
 }
 
-// markAbsentY makes missing any y that all rows leave out, unless one holds a name that could be a slip for it.
-func (c *call) markAbsentY(rows []map[string]any) {
-	absent := slices.DeleteFunc(c.model.Y(), func(y string) bool { _, ok := rows[0][y]; return ok })
-	if len(absent) == 0 || rows[0] == nil {
-		return
+func (c *call) readContext(text rows) error {
+	if text == nil {
+		return nil
 	}
-	known := map[string]bool{}
-	for _, name := range c.model.Columns() {
-		known[name] = true
+	seen, err := c.readRows("context", text, c.contextKeys())
+	if err != nil || seen.Len() == 0 {
+		return err
 	}
-	for _, row := range rows {
-		for name := range row {
-			if !known[name] {
-				return
-			}
-		}
-	}
-	for _, y := range absent {
-		rows[0][y] = nil
-	}
+	c.seen, err = c.withAbsent(seen)
+	return err
 }
 
 // longestGridRow bounds the text in a row of a grid, which repeats cells of the context and of its axes.
@@ -286,22 +290,20 @@ func errRows(name string) error {
 		name, maxRows, maxCells, maxAnswerBytes)
 }
 
-func (c *call) readRows(name string, rows []map[string]any) (*table.Table, error) {
-	names := map[string]bool{}
-	for _, row := range rows {
-		for name := range row {
-			names[name] = true
-		}
-	}
-	if len(rows) > maxRows || len(rows)*len(names) > maxCells {
+func (c *call) readRows(name string, text rows, required []string) (*table.Table, error) {
+	t, err := table.FromJSON(name, text, maxRows, maxCells, required...)
+	if errors.Is(err, table.ErrTooLarge) {
 		return nil, errRows(name)
 	}
-	return table.FromRows(name, rows, c.model.X()...)
+	return t, err
 }
 
 func encode(rows *table.Table, warnings []heed.Warning) ([]byte, error) {
 	// Passing the rows through encoding/json would scan them all again.
-	spelt, _ := rows.MarshalJSON() // a table always can be
+	spelt, err := rows.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
 	notes, err := json.Marshal(append([]heed.Warning{}, warnings...))
 	return bytes.Join([][]byte{[]byte(`{"rows":`), spelt, []byte(`,"warnings":`), notes, []byte("}\n")}, nil), err
 }
