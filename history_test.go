@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/heed-np/heed"
+	"github.com/heed-np/heed/internal/shared"
 	"github.com/heed-np/heed/table"
 )
 
@@ -165,5 +166,36 @@ func TestALargerPlannedDoseRaisesLaterForecastsAndNoEarlierOne(t *testing.T) {
 	}
 	if _, _, err := m.Predict(context.Background(), nil, csv("t,dose\n5,\n6,100\n"), heed.PredictOptions{}); err == nil || !strings.Contains(err.Error(), "go in the context") {
 		t.Errorf("a dose among the targets gives %v", err)
+	}
+}
+
+// handBuilt returns the rows that have a reading, with the sum of the doses so far, and that sum as it fades.
+func handBuilt(doses *table.Table) *table.Table {
+	const halfLife = 100 // hours, about the drug's own
+	ids, times, amounts := floats(doses, "Subject"), floats(doses, "time"), floats(doses, "dose")
+	total, faded := make([]float64, len(ids)), make([]float64, len(ids))
+	var read []int
+	for row, y := range floats(doses, "conc") {
+		for i, amount := range amounts {
+			if ids[i] == ids[row] && times[i] <= times[row] && amount > 0 {
+				total[row], faded[row] = total[row]+amount, faded[row]+amount*math.Exp2((times[i]-times[row])/halfLife)
+			}
+		}
+		if !math.IsNaN(y) {
+			read = append(read, row)
+		}
+	}
+	return must(doses.With(table.Floats("total", total), table.Floats("faded", faded))).Select(read)
+}
+
+func TestDosesDoAsWellAsColumnsBuiltByHand(t *testing.T) {
+	published := must(table.Read(shared.Path(t, "data/as-published/Phenobarb.csv")))
+	score := func(data *table.Table, x ...string) float64 {
+		cfg := briefly(heed.Config{Task: []string{"Subject"}, X: append(x, "time", "Wt", "Apgar"), Y: []string{"conc"}, Forecast: "time"})
+		return must(heed.Compare(context.Background(), data, cfg, heed.CompareOptions{Models: []string{"hybrid"}, Folds: 5})).Models[0].Outputs[0].All.CRPS.Value
+	}
+	events, byHand := score(published, "dose"), score(handBuilt(published), "total", "faded")
+	if t.Logf("CRPS %.3f with events, and %.3f with columns built by hand", events, byHand); events > map[bool]float64{true: 1, false: 1.05}[*defaults]*byHand {
+		t.Error("the events do worse")
 	}
 }

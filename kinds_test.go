@@ -70,8 +70,22 @@ func choice(rng *rand.Rand, level float64) string {
 	return []string{"bus", "car", "None", "walk"}[int(distuv.NewCategorical(weights, rng).Rand())]
 }
 
+// pastVisitors is enough tasks that their own sampling error leaves chances within a few hundredths.
+const pastVisitors = 1000
+
+// nextVisit keeps one of a task's targets, so that those of new tasks are independent.
+func nextVisit(draw simulator) simulator {
+	return func(rng *rand.Rand) ([]string, int) {
+		lines, shown := draw(rng)
+		return append(lines[:shown:shown], lines[shown+rng.IntN(len(lines)-shown)]), shown
+	}
+}
+
+// newVisitors is how many tasks a model is tried on.
+func newVisitors() int { return map[bool]int{true: 30_000, false: 8000}[*defaults] }
+
 func trainVisits(draw simulator, cfg heed.Config) *heed.Model {
-	past, _, _ := cohort("t,c,y", 300, 1, draw)
+	past, _, _ := cohort("t,c,y", pastVisitors, 1, draw)
 	cfg.Task, cfg.X, cfg.Y, cfg.Forecast = []string{"id"}, []string{"t", "c"}, []string{"y"}, "t"
 	return must(heed.Train(context.Background(), past, briefly(cfg)))
 }
@@ -84,7 +98,7 @@ func answer(m *heed.Model, seen, at *table.Table, o heed.PredictOptions) *table.
 // calibrated checks that in every tenth of the chances, things come as often as was said.
 func calibrated(t *testing.T, what string, chances []float64, came func(row int) bool) {
 	t.Helper()
-	const enough = 500 // cases, of which neighbours are of one task
+	const enough = 500 // cases, for a standard error of 0.02
 	var count, said, did [10]float64
 	for row, chance := range chances {
 		bin := min(int(10*chance), 9)
@@ -141,8 +155,7 @@ func TestChancesAreCalibrated(t *testing.T) {
 			if y.Reading != c.kind {
 				t.Fatalf("it is read as %+v", y)
 			}
-			_, seen, at := cohort("t,c,y", 4000, 2, visits(c.reading))
-			t.Logf("log likelihood %.4f", must(m.EvaluateAt(context.Background(), seen, at, heed.EvaluateOptions{})).Outputs[0].All.LogLik.Value)
+			_, seen, at := cohort("t,c,y", newVisitors(), 2, nextVisit(visits(c.reading)))
 			for _, limit := range c.above {
 				out, ys := answer(m, seen, at, heed.PredictOptions{Above: map[string]float64{"y": limit}}), floats(at, "y")
 				calibrated(t, fmt.Sprint("above ", limit), floats(out, "y_p_above"), func(row int) bool { return ys[row] > limit })
@@ -167,8 +180,9 @@ func TestARunOfZerosGivesTheRateAmongSuchTasks(t *testing.T) {
 	})
 	out := answer(m, seen, at, heed.PredictOptions{Above: map[string]float64{"": 0}})
 	var said, did float64
+	chances := floats(out, "y_p_above")
 	for row, y := range floats(at, "y") {
-		said, did = said+floats(out, "y_p_above")[row]/3000, did+min(y, 1)/3000
+		said, did = said+chances[row]/3000, did+min(y, 1)/3000
 	}
 	t.Logf("a chance of %.3f, and a rate of %.3f", said, did)
 	near(t, "the chance of a count after a run of zeros", said, did, 0.03)
@@ -197,8 +211,8 @@ func TestCensoredReadingsGiveIntervalsOfTheTrueValue(t *testing.T) {
 		}
 	}
 	m := trainVisits(draw(true), heed.Config{})
-	near(t, "the share that is censored", float64(m.Describe().Y[0].Censored)/6000, 0.25, 0.04)
-	_, seen, at := cohort("t,c,y", 4000, 2, draw(false))
+	near(t, "the share that is censored", float64(m.Describe().Y[0].Censored)/20/pastVisitors, 0.25, 0.04)
+	_, seen, at := cohort("t,c,y", newVisitors(), 2, nextVisit(draw(false)))
 	out, ys := answer(m, seen, at, heed.PredictOptions{Below: map[string]float64{"": limit}}), floats(at, "y")
 	calibrated(t, "under the limit", floats(out, "y_p_below"), func(row int) bool { return ys[row] < limit })
 	covered, highs := 0.0, floats(out, "y_q0.95")

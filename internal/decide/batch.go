@@ -82,7 +82,11 @@ func (s *suggester) improving(ctx context.Context, p *predict.Posterior, v *sche
 	sign := s.sign
 	best := sign * s.incumbent(ctx, p, v, rows, sign)
 	ranked := s.rank(ctx, p, v, rows, func(a *predict.Answer, i int) float64 {
-		return a.At(i, s.output).ExpectedImprovement(best, sign > 0)
+		d := a.At(i, s.output)
+		if d.Support != nil && (sign > 0 && best >= d.Support.High || sign < 0 && best <= d.Support.Low) {
+			return math.Exp(d.LogProb(best)) // Nothing beats a limit, so the score is the chance of reaching it again.
+		}
+		return d.ExpectedImprovement(best, sign > 0)
 	})
 	if s.N == 1 || len(ranked) < 2 {
 		return ranked[:min(len(ranked), 1)]

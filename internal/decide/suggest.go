@@ -149,7 +149,9 @@ func novel(held predict.Context, v *schema.Values, rows []int32) (fresh, stale [
 		return true
 	}
 	for _, row := range held.Rows {
-		isNew(held.Values, row)
+		if held.Values.HasY(row) || !held.Values.Informs(row) {
+			isNew(held.Values, row)
+		}
 	}
 	for _, row := range rows {
 		if isNew(v, row) {

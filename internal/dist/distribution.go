@@ -94,8 +94,25 @@ func (d Distribution) LogProb(y float64) float64 {
 }
 
 // ExpectedImprovement returns the mean of max(0, y - best), or of max(0, best - y) when minimising.
-// It ignores the support, so that rows can still be ranked once the best is at a limit.
-func (d Distribution) ExpectedImprovement(best float64, maximise bool) float64 {
+func (d Distribution) ExpectedImprovement(best float64, maximise bool) (sum float64) {
+	s := d.Support.orAll()
+	sign, limit := 1.0, s.High
+	if !maximise {
+		sign, limit = -1, s.Low
+	}
+	if chances := d.Chances(); chances != nil {
+		for i, chance := range chances {
+			sum += chance * max(sign*(s.Low+float64(i)*s.Step-best), 0)
+		}
+		return sum
+	} else if math.IsInf(limit, 0) {
+		return d.improvement(best, maximise)
+	}
+	return max(d.improvement(best, maximise)-d.improvement(limit, maximise), 0)
+}
+
+// improvement is ExpectedImprovement with no support.
+func (d *Distribution) improvement(best float64, maximise bool) float64 {
 	w := d.warp()
 	u := w.reduce(best)
 	g, _ := w.curve(u)

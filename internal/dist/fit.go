@@ -32,7 +32,13 @@ const constantScale = 1e-4
 
 // FitWarp returns the warp of the given kind under which the values have mean 0 and deviation 1.
 // It passes over values that are not finite and, for Log, those that are not positive.
-func FitWarp(kind Kind, ys []float64) Warp {
+func FitWarp(kind Kind, ys []float64) Warp { return fitWarp(kind, ys, 0) }
+
+// FitCounts is FitWarp for an Asinh warp of counts. It is straight over the first few steps, where chance
+// alone makes the noise large beside the level.
+func FitCounts(ys []float64, step float64) Warp { return fitWarp(Asinh, ys, 3*step) }
+
+func fitWarp(kind Kind, ys []float64, leastUnit float64) Warp {
 	values := slices.DeleteFunc(slices.Clone(ys), func(y float64) bool {
 		return notFinite(y) || kind == Log && y <= 0
 	})
@@ -51,7 +57,7 @@ func FitWarp(kind Kind, ys []float64) Warp {
 		w.Origin, w.Unit = least/2+most/2, most/2-least/2
 	case least == 0:
 		// Amounts and counts: like a logarithm for all but the smallest.
-		w.Unit = distanceQuantile(values, 0, 0.25)
+		w.Unit = max(distanceQuantile(values, 0, 0.25), leastUnit)
 	default:
 		sample := thin(values)
 		slices.Sort(sample)

@@ -142,7 +142,7 @@ func (c *Comparison) judge() error {
 	case use != best:
 		c.Verdict = []string{fmt.Sprintf("Use %s: it is simpler than %s, and on these tasks as good.", c.Use, best.Model)}
 	default:
-		c.Verdict = []string{fmt.Sprintf("Use %s: it has the lowest error (CRPS).", c.Use)}
+		c.Verdict = []string{fmt.Sprintf("Use %s: it has the lowest error (%s).", c.Use, metricName(&best.Outputs[0].All))}
 	}
 	if len(level) > 0 {
 		c.Verdict = append(c.Verdict, fmt.Sprintf("Too close to %s to tell apart on %d tasks: %s.", best.Model, c.Tasks, strings.Join(level, ", ")))

@@ -84,18 +84,23 @@ func (s *Scorer) assumes(j job) string {
 	}
 }
 
+// metricName says what a summary's CRPS is.
+func metricName(s *score.Summary) string {
+	if s.Brier != nil {
+		return "Brier score"
+	} else if s.RPS != nil {
+		return "ranked probability score"
+	}
+	return "CRPS"
+}
+
 func judge(s *score.Summary, rule *Rule) string {
 	if rule.Error.Value == 0 {
 		return fmt.Sprintf("it needs no model, since %s is exact.", rule.Name)
 	}
-	metric, own, intervals := "RMSE", s.RMSE.Value, ""
-	switch {
-	case s.Brier != nil:
-		metric, own = "Brier score", s.Brier.Value
-	case s.RPS != nil:
-		metric, own = "ranked probability score", s.RPS.Value
-	default:
-		intervals = " " + judgeIntervals(s)
+	metric, own, intervals := metricName(s), s.CRPS.Value, ""
+	if s.LogLoss == nil {
+		metric, own, intervals = "RMSE", s.RMSE.Value, " "+judgeIntervals(s)
 	}
 	standing := "not clearly better than just"
 	switch {

@@ -19,7 +19,7 @@ import (
 // withChoices returns the settings with all that was left open chosen from the data. No choice
 // depends on the clock.
 func (s Settings) withChoices(d Data) (_ Settings, err error) {
-	traits, typical := model.TraitsOf(s.Network.Name), sample(d.source(&s), len(d.Shape().Outputs))
+	traits, typical := model.TraitsOf(s.Network.Name), sample(d.source(&s), len(d.Shape().Outputs), len(d.byOutput(make([]float64, len(d.Shape().Outputs)))))
 	tasks, rows := d.size()
 	if s.Ensemble == 0 {
 		// With this many tasks, networks differ little, and one that trains for longer does better.
@@ -43,19 +43,31 @@ func (s Settings) withChoices(d Data) (_ Settings, err error) {
 type episodeSizes struct {
 	// work and targets are means. The unit of work is that on one point.
 	work, targets            float64
+	// open is the share of readings that say only on which side of a value they lie.
+	open float64
 	mostContext, mostTargets int
 }
 
-func sample(source train.Source, outputs int) (sizes episodeSizes) {
+func sample(source train.Source, latents, outputs int) (sizes episodeSizes) {
 	const samples = 200
 	var e task.Episode
+	var readings float64
 	for i, rng := 0, rand.New(rand.NewPCG(0, 0)); i < samples; i++ {
 		source.Draw(&e, rng)
 		shown, all := float64(e.Context.Rows), float64(e.Context.Rows+e.Target.Rows)
-		sizes.work += (8 + all + all*shown*float64(outputs)/250) / samples // pairs of points add to it
+		// Pairs of points add to it, and so do the further latent values of classes.
+		sizes.work += ((8+all)*(1+0.4*float64(latents-outputs)/float64(outputs)) + all*shown*float64(latents)/250) / samples
+		for k, y := range e.Target.Y {
+			if task.Seen(y) {
+				if readings++; e.Target.Open(k) {
+					sizes.open++
+				}
+			}
+		}
 		sizes.targets += float64(e.Target.Rows) / samples
 		sizes.mostContext, sizes.mostTargets = max(sizes.mostContext, e.Context.Rows), max(sizes.mostTargets, e.Target.Rows)
 	}
+	sizes.open /= max(readings, 1)
 	return sizes
 }
 
@@ -70,7 +82,8 @@ func (s *Settings) usefulSteps(typical episodeSizes, rows int) int {
 		steps, passes = math.MaxInt32, 2*passes
 	}
 	if rows > 0 {
-		steps = max(min(steps, mostPasses*passes), min(3*passes, 20*steps))
+		// A yes or no says far less than a number, and is learnt by heart far sooner.
+		steps = max(min(steps, mostPasses*passes*(1-0.8*typical.open)), min(3*passes, 20*steps))
 	}
 	return max(int(steps), leastSteps)
 }

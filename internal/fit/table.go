@@ -130,8 +130,7 @@ func (t Table) sourceIn(shape *task.Shape, scaling task.Scaling, s *Settings) tr
 		source.reach = append(source.reach, total)
 	}
 	if !s.Plain {
-		scarcity := min(math.Sqrt(50/float64(len(t.Tasks))), 1)
-		source.perturbation = task.Perturbation{Constants: scarcity, Forget: 0.03, Outlier: 0.03}
+		source.perturbation = task.Perturbation{Constants: task.Jitter(t.Tasks, shape), Forget: 0.03, Outlier: 0.03}
 	}
 	return source
 }

@@ -66,7 +66,7 @@ func (s *Schema) inferColumns(t *table.Table, roles *Roles, w *diag.Warnings) (d
 	}
 	for _, c := range slices.Concat(n.x, n.past) {
 		categorical, past := slices.Contains(n.categorical, c), slices.Contains(n.past, c)
-		if past && !categorical {
+		if categorical = categorical || past && binned(c); past && !categorical {
 			c, _ = c.Uncensored()
 		}
 		x, err := inferX(c, categorical)

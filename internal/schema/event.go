@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/heed-np/heed/internal/dist"
 	"github.com/heed-np/heed/table"
 )
@@ -144,16 +146,19 @@ func (s *Schema) fitEvents(source *table.Table, d *Data) error {
 			}
 		})
 		for _, values := range sums {
-			e.Warps = append(e.Warps, fitSum(values))
+			e.Warps = append(e.Warps, s.fitSum(values))
 		}
 	}
 	return nil
 }
 
-// fitSum standardises a faded sum. It stays on the plain scale, where effects add.
-func fitSum(values []float64) dist.Warp {
-	if low, high, _ := extent(values); low == high {
+// fitSum standardises a faded sum. Effects add on the scale of y, so where that is logarithmic, so is this.
+func (s *Schema) fitSum(values []float64) dist.Warp {
+	low, high, _ := extent(values)
+	if low == high {
 		return dist.Warp{Origin: low, Unit: math.Abs(low)}
+	} else if low >= 0 && s.Y[0].Warp.Kind != dist.Identity {
+		return dist.FitCounts(append(values, 0), stat.Mean(values, nil)/10)
 	}
 	return dist.FitWarp(dist.Identity, values)
 }

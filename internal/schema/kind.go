@@ -189,12 +189,15 @@ func (y *Y) findLimits(d *Data, values []float64) {
 		return
 	}
 	low, high := y.Limits()
-	if steps := math.Round((high - low) / y.Step); steps < fewLevels && y.Censored == 0 {
+	low, high = y.onSteps(low, 1), y.onSteps(high, -1)
+	if steps := math.Round((high - low) / y.Step); steps >= 1 && steps < fewLevels && y.Censored == 0 {
 		each := make([]float64, int(steps)+1)
 		for i, v := range distinct {
-			each[int(math.Round((v-low)/y.Step))] += counts[i]
+			each[int(min(max(math.Round((v-low)/y.Step), 0), steps))] += counts[i]
 		}
 		y.Warp = dist.FitCuts(low, y.Step, each)
+	} else if y.Warp.Kind == dist.Asinh && distinct[0] == 0 {
+		y.Warp = dist.FitCounts(values, y.Step)
 	}
 }
 

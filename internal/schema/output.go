@@ -79,6 +79,16 @@ func (y *Y) IsLabel() bool { return y.Format.Kind == table.Label }
 // Limits returns the least and the greatest reading, which may be infinite.
 func (y *Y) Limits() (low, high float64) { return y.Low.or(math.Inf(-1)), y.High.or(math.Inf(1)) }
 
+// onSteps returns a limit that is on a step, or else the next step in a direction.
+func (y *Y) onSteps(limit, direction float64) float64 {
+	const slack = 0.02
+	steps := direction * (limit - y.Origin) / y.Step
+	if math.Abs(steps-math.Round(steps)) > slack {
+		return y.Origin + direction*y.Step*math.Ceil(steps)
+	}
+	return limit
+}
+
 // splits reports whether it is a class of more than two labels, and so has several latent values.
 func (y *Y) splits() bool { return y.Kind == Class && len(y.Labels) > 2 }
 
@@ -87,6 +97,9 @@ func (y *Y) likelihoods(output int) (all []likelihood.Likelihood) {
 	if !y.splits() {
 		l := likelihood.Likelihood{Output: output, Warp: y.Warp}
 		if low, high := y.Limits(); y.Step > 0 || y.Low != nil || y.High != nil {
+			if y.Step > 0 { // a declared limit may lie between steps
+				low, high = y.onSteps(low, 1), y.onSteps(high, -1)
+			}
 			l.Support = &dist.Support{Low: low, High: high, Origin: y.Origin, Step: y.Step, Exact: y.Exact}
 		}
 		return append(all, l)

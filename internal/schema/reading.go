@@ -17,7 +17,7 @@ import (
 // inferY finds whether a column holds numbers or labels, and applies what the user has said of it.
 func inferY(c *table.Column, o Declared, w *diag.Warnings) (y Y, err error) {
 	y = Y{Name: c.Name(), Kind: o.Kind, Flag: o.Flag}
-	if o.Levels == nil && o.Kind != Class {
+	if o.Levels == nil && o.Kind != Class && (o.Kind != "" || !binned(c)) {
 		bare, _ := c.Uncensored()
 		y.Format, err = bare.InferAs(table.Number)
 		if own, hinted := bare.Infer(); err == nil || o.Kind != "" || own.Kind != table.Label || mostlyNumbers(bare) {
@@ -49,6 +49,17 @@ func declaredLimit(value *float64) *Limit {
 		return nil
 	}
 	return &Limit{Value: *value, Declared: true}
+}
+
+// binned reports whether every cell has a sign, as in <5 and >=5. Those are the names of ranges, not censored numbers.
+func binned(c *table.Column) bool {
+	_, sides := c.Uncensored()
+	for row, side := range sides {
+		if side == 0 && !table.IsMissing(c.Label(row)) {
+			return false
+		}
+	}
+	return sides != nil
 }
 
 // mostlyNumbers reports whether a column's different values are numbers but for a word or two, such as BLQ.
@@ -160,20 +171,30 @@ func (y *Y) readFlags(t *table.Table, sides []int8) ([]int8, error) {
 	if err != nil {
 		return nil, err
 	}
-	flags, err := c.Floats(table.Format{Kind: table.Number})
 	if sides == nil {
-		sides = make([]int8, len(flags))
+		sides = make([]int8, c.Len())
 	}
-	for row, flag := range flags {
-		side, known := map[float64]int8{0: 0, 1: -1, -1: 1, 2: 1}[flag]
+	marks, codes := c.Labels()
+	flags := make([]float64, len(marks))
+	for i, mark := range marks {
+		if flags[i], err = table.Parse(mark, table.Format{Kind: table.Number}); err != nil {
+			flags[i] = math.NaN()
+		}
+	}
+	for row, code := range codes {
+		mark := marks[code]
+		side, known := flagSides[flags[code]]
 		switch {
-		case !known && !missing(flag):
-			return nil, c.Errorf(row, "%s is not a mark of censoring; write 0 for exact, 1 for at most %s, and -1 or 2 for at least %[2]s", c.Label(row), y.Name)
+		case !known && !table.IsMissing(mark):
+			return nil, c.Errorf(row, "%.60s is not a mark of censoring; write 0 for exact, 1 for at most %s, and -1 or 2 for at least %[2]s", mark, y.Name)
 		case sides[row] != 0 && known && side != sides[row]:
-			return nil, c.Errorf(row, "%s disagrees with the sign in %s; correct one of them", c.Label(row), y.Name)
+			return nil, c.Errorf(row, "%s disagrees with the sign in %s; correct one of them", mark, y.Name)
 		case known:
 			sides[row] = side
 		}
 	}
-	return sides, err
+	return sides, nil
 }
+
+// flagSides leaves out true and false, which would not say on which side the value lies.
+var flagSides = map[float64]int8{0: 0, 1: -1, -1: 1, 2: 1}

@@ -32,8 +32,10 @@ func (s *Schema) Review(w *diag.Warnings, v *Values) {
 		if x.IsLabel() {
 			continue
 		}
-		for _, value := range v.X[i] {
-			if missing(value) && x.Missing == 0 {
+		for row, value := range v.X[i] {
+			if v.Informs(int32(row)) && !v.HasY(int32(row)) {
+				continue // only its time is read
+			} else if missing(value) && x.Missing == 0 {
 				gaps++
 			} else if x.Min == x.Max && value != x.Min && !missing(value) {
 				changed++
@@ -45,14 +47,14 @@ func (s *Schema) Review(w *diag.Warnings, v *Values) {
 }
 
 var futureInput = diag.Concern{
-	Kind: "future_input", Text: "it changes within tasks, so forecasts and their scores take its future values as known; if it is measured along with y, name it in %s",
+	Kind: "future_input", Text: "it changes within tasks, so forecasts and their scores take its future values as known; if it is measured along with y, make it a past-only input%s",
 }
 
 // reviewFuture points out the numbers that a forecast must be given ahead, unless time alone settles them.
 func (s *Schema) reviewFuture(d *Data) {
 	for i := 0; s.Forecast && i < len(s.X); i++ {
 		if x := &s.X[i]; i != s.Order && x.Varies && x.Format.Kind == table.Number && !s.followsTime(d, i) {
-			d.Warnings.Add(futureInput.In(x.Name), 1, "--past (Past in Go)")
+			d.Warnings.Add(futureInput.In(x.Name), 1, " (--past)")
 		}
 	}
 }

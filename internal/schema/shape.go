@@ -21,6 +21,16 @@ func (s *Schema) measure(tasks []task.Points) task.Shape {
 			shape.Inputs[i].Low, shape.Inputs[i].High = min(low, -reach), max(high, reach)
 		}
 	}
+	for i, first := 0, inputs-events-past; i < len(s.Events); i++ {
+		// A time before the first event, or just after one, is nothing unusual.
+		none := make([]float32, s.Events[i].inputs())
+		s.Events[i].encode(none, &dosing{}, 0)
+		for k, z := range none {
+			shape.Inputs[first+k].Low = min(shape.Inputs[first+k].Low, z)
+		}
+		first += len(none)
+		shape.Inputs[first-1].High = 1
+	}
 	for i := range shape.Outputs {
 		low, high := columnRange(tasks, i, outputs, func(p task.Points) []float32 { return p.Y })
 		if low > high { // a rare label may leave its latent value with no reading

@@ -55,11 +55,14 @@ func (v *Values) hasEvent(row int32) bool {
 	return slices.ContainsFunc(v.Events, func(amounts []float64) bool { return given(amounts[row]) })
 }
 
-// idle returns those of some rows with no y that hold neither an event nor a past input.
+// Informs reports whether a row holds an event or a past input.
+func (v *Values) Informs(row int32) bool {
+	return v.hasEvent(row) || slices.ContainsFunc(v.Past, func(values []float64) bool { return !missing(values[row]) })
+}
+
+// idle returns those of some rows with no y that hold neither.
 func (v *Values) idle(blank []int32) []int32 {
-	return slices.DeleteFunc(slices.Clone(blank), func(row int32) bool {
-		return v.hasEvent(row) || slices.ContainsFunc(v.Past, func(values []float64) bool { return !missing(values[row]) })
-	})
+	return slices.DeleteFunc(slices.Clone(blank), v.Informs)
 }
 
 // Partition returns the rows that hold a reading, and the others. The first may share the memory of rows.

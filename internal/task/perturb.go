@@ -1,7 +1,10 @@
 package task
 
 import (
+	"math"
 	"math/rand/v2"
+
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/heed-np/heed/internal/ops"
 )
@@ -9,19 +12,56 @@ import (
 // Perturbation changes training episodes a little, so that a network cannot learn few tasks by heart
 // and has met what real contexts hold.
 type Perturbation struct {
-	// Constants is the deviation of the change in each input that tasks hold constant.
-	Constants float64
+	// Constants has, for each input, the deviation of its change. It may be nil.
+	Constants []float64
 	// Forget is the chance that a label's value is replaced by the generic one.
 	Forget float64
 	// Outlier is the chance that one reading of the context is wrong.
 	Outlier float64
 }
 
+// Jitter returns how far to move each input that tasks hold constant, by which a network could tell them
+// apart. That is further where tasks are few, and less far for an input that plainly bears on their level.
+func Jitter(tasks []Points, shape *Shape) []float64 {
+	const many, plainly, enough = 50, 4, 2000 // tasks; standard errors; tasks
+	deviations, outputs, scarcity := make([]float64, len(shape.Inputs)), len(shape.Outputs), min(math.Sqrt(many/float64(len(tasks))), 1)
+	tasks = tasks[:min(len(tasks), enough)]
+	levels := make([][]float64, outputs)
+	for _, p := range tasks {
+		sums, counts := make([]float64, outputs), p.Readings(outputs)
+		for i, y := range p.Y {
+			if Seen(y) {
+				sums[i%outputs] += float64(y) / float64(counts[i%outputs])
+			}
+		}
+		for output, level := range sums {
+			levels[output] = append(levels[output], level)
+		}
+	}
+	values := make([]float64, len(tasks))
+	for d, input := range shape.Inputs {
+		if input.Gap > 0 || input.Low == input.High || input.Derived {
+			continue
+		}
+		for i := range tasks {
+			values[i] = float64(tasks[i].Input(0, d))
+		}
+		evidence := 0.0 // the square of the t statistic
+		for _, own := range levels {
+			if r := stat.Correlation(values, own, nil); len(tasks) >= 10 && r*r < 1 {
+				evidence = max(evidence, float64(len(tasks)-2)*r*r/(1-r*r))
+			}
+		}
+		deviations[d] = scarcity * max(1/math.Sqrt(1+evidence/(plainly*plainly)), 0.3)
+	}
+	return deviations
+}
+
 // Apply changes the episode in place.
 func (p *Perturbation) Apply(e *Episode, shape *Shape, rng *rand.Rand) {
-	for d, input := range shape.Inputs {
-		if input.Gap == 0 && input.Low < input.High && !input.Derived {
-			shift := float32(p.Constants * rng.NormFloat64())
+	for d, deviation := range p.Constants {
+		if deviation > 0 {
+			shift := float32(deviation * rng.NormFloat64())
 			moveColumn(e.Context.X, len(shape.Inputs), d, shift)
 			moveColumn(e.Target.X, len(shape.Inputs), d, shift)
 		}
