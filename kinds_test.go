@@ -1,6 +1,7 @@
 package heed_test
 
 import (
+	"bytes"
 	"context"
 	"flag"
 	"fmt"
@@ -138,7 +139,9 @@ func TestChancesAreCalibrated(t *testing.T) {
 		{name: "0 and 1", kind: "steps", above: []float64{0}, reading: func(rng *rand.Rand, level float64) string {
 			return map[bool]string{true: "1", false: "0"}[rng.Float64() < 1/(1+math.Exp(1-1.5*level))]
 		}},
-		{name: "yes or no", kind: "class", reading: func(rng *rand.Rand, level float64) string { return fmt.Sprint(rng.Float64() < 1/(1+math.Exp(-2*level))) }},
+		{name: "yes or no", kind: "class", reading: func(rng *rand.Rand, level float64) string {
+			return fmt.Sprint(rng.Float64() < 1/(1+math.Exp(-2*level)))
+		}},
 		{name: "grades", kind: "grades", levels: grades, reading: func(rng *rand.Rand, level float64) string {
 			grade, _ := slices.BinarySearch([]float64{-0.5, 1, 1.2}, level+0.7*rng.NormFloat64())
 			return grades[grade]
@@ -225,4 +228,92 @@ func TestCensoredReadingsGiveIntervalsOfTheTrueValue(t *testing.T) {
 	t.Logf("the intervals hold %.3f of true values, and train said %.3f", covered, claimed)
 	near(t, "the coverage of true values", covered, 0.9, 0.04)
 	near(t, "the coverage that train claims", claimed, covered, 0.04)
+}
+
+func marks(rng *rand.Rand, level float64) string {
+	return fmt.Sprintf("%.1f", min(88+12*level+8*rng.NormFloat64(), 100))
+}
+
+func TestAnInferredLimitHoldsUntilAContextPassesIt(t *testing.T) {
+	m := trainVisits(visits(marks), heed.Config{})
+	_, seen, at := cohort("t,c,y", 300, 2, visits(marks))
+	out, warnings := predictTable(t, m, seen, at, heed.PredictOptions{Above: map[string]float64{"": 100}})
+	if highs := floats(out, "y_q0.95"); slices.Max(highs) != 100 || slices.Max(floats(out, "y_p_above")) > 0 || len(ofKind(warnings, heed.BeyondLimit)) != 1 {
+		t.Errorf("upper bounds reach %v, with the warnings %v", slices.Max(highs), warnings)
+	}
+	passed, next := csv("t,c,y\n1,0,118\n2,0,124\n3,0,121\n4,0,119\n"), csv("t,c\n5,0\n")
+	out, warnings = predictTable(t, m, passed, next, heed.PredictOptions{})
+	if near(t, "the median past the limit", floats(out, "y_q0.5")[0], 120, 8); len(ofKind(warnings, heed.BeyondLimit)) != 1 {
+		t.Errorf("the warnings are %v", warnings)
+	}
+
+	m = trainVisits(visits(marks), heed.Config{Bounds: map[string]heed.Bounds{"y": {High: new(100.0)}}})
+	_, _, err := m.Predict(context.Background(), passed, next, heed.PredictOptions{})
+	wantError(t, err, "118 is past the limit of 100")
+}
+
+func TestEveryModelLearnsMixedKinds(t *testing.T) {
+	// Each y follows the covariate, so each must beat its own baseline, and every draw must have its chance.
+	draw := func(rng *rand.Rand) (lines []string, shown int) {
+		c := rng.NormFloat64()
+		for i := range 8 {
+			level, assay := 1.5*c+0.2*rng.NormFloat64(), "<1"
+			if level > 0 {
+				assay = fmt.Sprintf("%.3f", 1+level)
+			}
+			lines = append(lines, fmt.Sprintf("%d,%.2f,%s,%s,%s,%v", i, c, counts(rng, level/2), choice(rng, 2*level), assay, level > 0))
+		}
+		return lines, 4
+	}
+	const header, draws = "t,c,n,mode,assay,ok", 4000
+	past, _, _ := cohort(header, 150, 1, draw)
+	_, seen, at := cohort(header, 100, 2, draw)
+	for _, name := range heed.Models() {
+		t.Run(name, func(t *testing.T) {
+			if testing.Short() && name != "hybrid" {
+				t.Skip("trains every model")
+			}
+			cfg := heed.Config{Task: []string{"id"}, X: []string{"t", "c"}, Y: []string{"n", "mode", "assay", "ok"}, Forecast: "t", Model: name, Steps: 200, Batch: 8, Ensemble: 1}
+			cfg.Network = func(n *heed.Network) { n.Width, n.Layers, n.Draws = 32, min(n.Layers, 2), 4 }
+			trained := must(heed.Train(context.Background(), past, cfg))
+			m := must(heed.LoadFrom(bytes.NewReader(encoded(trained))))
+			same(t, answer(m, seen, at, heed.PredictOptions{}), answer(trained, seen, at, heed.PredictOptions{}), "n_mean", "mode_p_car", "assay_q0.5", "ok_likeliest")
+			alone := must(m.EvaluateAt(context.Background(), seen, at, heed.EvaluateOptions{}))
+			// Guessing from all tasks alone scores about -1.5, -1.3, -1.3 and -0.69.
+			for i, least := range []float64{-1.4, -1.0, -0.9, -0.4} {
+				if o := alone.Outputs[i]; !(o.All.LogLik.Value > least) {
+					t.Errorf("%s has a log likelihood of %v", o.Column, o.All.LogLik.Value)
+				}
+			}
+
+			one := at.Select([]int{0})
+			curves, _, err := m.Sample(context.Background(), seen, one, heed.SampleOptions{N: draws})
+			drawn, chances := must(must(curves, err).Column("mode_sample")), answer(m, seen, one, heed.PredictOptions{})
+			labels, codes := drawn.Labels()
+			for code, label := range labels {
+				others := slices.DeleteFunc(slices.Clone(codes), func(other int32) bool { return other == int32(code) })
+				near(t, "the share of draws of "+label, 1-float64(len(others))/draws, floats(chances, "mode_p_"+label)[0], 0.03)
+			}
+		})
+	}
+}
+
+func TestTrainPointsToPastForInputsThatAreMeasured(t *testing.T) {
+	past, _, _ := cohort("t,age,season,lab,y", 30, 1, func(rng *rand.Rand) (lines []string, shown int) {
+		for i, born := 0, rng.IntN(50); i < 6; i++ {
+			lines = append(lines, fmt.Sprintf("%d,%d,%d,%.2f,%.2f", i, born+i, i%4, rng.NormFloat64(), rng.NormFloat64()))
+		}
+		return lines, 0
+	})
+	cfg := heed.Config{Task: []string{"id"}, X: []string{"t", "age", "season", "lab"}, Y: []string{"y"}, Forecast: "t", Steps: 1, Ensemble: 1}
+	if w := must(heed.Train(context.Background(), past, cfg)).Warnings(); len(w) != 1 || w[0].Kind != heed.FutureInput || w[0].Column != "lab" {
+		t.Errorf("the warnings are %v", w)
+	}
+	cfg.Past = []string{"lab"}
+	m := must(heed.Train(context.Background(), past, cfg))
+	seen := csv("t,age,season,lab,y\n0,5,0,1,1\n1,6,1,2,0\n")
+	with := answer(m, seen, csv("t,age,season,lab\n2,7,2,99\n"), heed.PredictOptions{})
+	if same(t, with, answer(m, seen, csv("t,age,season\n2,7,2\n"), heed.PredictOptions{}), "y_mean", "y_sd"); len(m.Warnings()) > 0 {
+		t.Errorf("with it as a past input the warnings are %v", m.Warnings())
+	}
 }

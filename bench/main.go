@@ -38,6 +38,7 @@ var sections = []section{
 	{"models", "Every model", (*bench).everyModel},
 	{"interfaces", "Every interface", (*bench).interfaces},
 	{"tasks", "Many tasks", (*bench).manyTasks},
+	{"kinds", "Other kinds of output and input", (*bench).kinds},
 	{"formats", "File formats", (*bench).formats},
 	{"limits", "Large inputs", (*bench).limits},
 }

@@ -26,7 +26,7 @@ func TestDistributionMatchesGonum(t *testing.T) {
 		distuv.Normal{Mu: 16, Sigma: 3}:      {Origin: 10, Unit: 2, Scale: 3},
 		distuv.LogNormal{Mu: 2.5, Sigma: 1.}: {Kind: Log, Center: 0.5, Scale: 2, High: 50},
 	} {
-		d := Distribution{single(1, 0.5), w}
+		d := Distribution{Mixture: single(1, 0.5), Warp: w}
 		near(t, "Mean", d.Mean(), want.Mean(), 1e-12)
 		near(t, "StdDev", d.StdDev(), want.StdDev(), 1e-12)
 		levels, ys := []float64{0.01, 0.5, 0.9}, make([]float64, 3)
@@ -65,7 +65,7 @@ func TestClosedFormsMatchQuadrature(t *testing.T) {
 	for _, kind := range allKinds {
 		w := FitWarp(kind, skewed(300, 0))
 		for _, m := range mixtures {
-			d := Distribution{m, &w}
+			d := Distribution{Mixture: m, Warp: &w}
 			best := d.Quantile(0.7)
 			mean := expect(d, best, func(y float64) float64 { return y })
 			sd := math.Sqrt(expect(d, best, func(y float64) float64 { return (y - mean) * (y - mean) }))
@@ -83,7 +83,7 @@ func TestSmallSpreadOnLargeValues(t *testing.T) {
 	for _, kind := range allKinds {
 		w := FitWarp(kind, []float64{1e9 - 0.01, 1e9 + 0.01})
 		near(t, "Forward", w.Forward(1e9+0.01), 1, 1e-4)
-		mean, sd := Distribution{single(1, 0.01), &w}.Moments()
+		mean, sd := Distribution{Mixture: single(1, 0.01), Warp: &w}.Moments()
 		near(t, kind.String()+" mean", mean, 1e9+0.01, 2e-6)
 		near(t, kind.String()+" sd", sd, 1e-4, 2e-5)
 	}
@@ -96,7 +96,7 @@ func TestConstantValues(t *testing.T) {
 				continue
 			}
 			w := FitWarp(kind, []float64{y, y, y})
-			d := Distribution{single(0, 0.01), &w}
+			d := Distribution{Mixture: single(0, 0.01), Warp: &w}
 			near(t, "Forward", w.Forward(y), 0, 1e-9)
 			near(t, "Mean", d.Mean(), y, 1e-9*math.Abs(y))
 			if sd := d.StdDev(); w.Check() != nil || !(sd > 0 && sd < 1e-5*max(1, y)) {
@@ -108,7 +108,7 @@ func TestConstantValues(t *testing.T) {
 
 func TestNoAllocation(t *testing.T) {
 	w := FitWarp(Asinh, skewed(50, -4))
-	d := Distribution{randomMixture(rand.New(rand.NewPCG(6, 0)), 50, 2, 1), &w}
+	d := Distribution{Mixture: randomMixture(rand.New(rand.NewPCG(6, 0)), 50, 2, 1), Warp: &w}
 	allocations := testing.AllocsPerRun(5, func() {
 		d.Mixture.Rescale(1, 1)
 		_ = d.Mean() + d.Quantile(0.1) + d.CDF(1) + d.LogProb(1) + d.ExpectedImprovement(1, true)
@@ -120,29 +120,10 @@ func BenchmarkMoments(b *testing.B) {
 	for _, kind := range allKinds {
 		b.Run(kind.String(), func(b *testing.B) {
 			w := FitWarp(kind, skewed(300, 0))
-			d := Distribution{randomMixture(rand.New(rand.NewPCG(7, 0)), 12, 0.2, 0.5), &w}
+			d := Distribution{Mixture: randomMixture(rand.New(rand.NewPCG(7, 0)), 12, 0.2, 0.5), Warp: &w}
 			for b.Loop() {
 				d.Moments()
 			}
 		})
-	}
-}
-
-func TestAFloorGathersWhatLiesBelowZero(t *testing.T) {
-	open := FitWarp(Asinh, []float64{0, 0, 0, 1, 1, 2, 5, 40})
-	floored := open
-	floored.Floor = true
-	for _, m := range []Mixture{single(-1, 0.5), single(0, 2), single(2, 0.1), single(-9, 1)} {
-		d, whole := Distribution{m, &floored}, Distribution{m, &open}
-		mean := expect(whole, 0, func(y float64) float64 { return max(y, 0) })
-		variance := expect(whole, 0, func(y float64) float64 { return math.Pow(max(y, 0)-mean, 2) })
-		near(t, "Mean", d.Mean(), mean, 1e-6)
-		near(t, "StdDev", d.StdDev(), math.Sqrt(variance), 1e-6)
-		near(t, "Quantile", d.Quantile(0.1), max(whole.Quantile(0.1), 0), 0)
-		near(t, "CDF at the floor", d.CDF(0), whole.CDF(0), 0)
-		near(t, "CDF below it", d.CDF(-1e-9), 0, 0)
-		if p := d.LogProb(-1e-9); !math.IsInf(p, -1) {
-			t.Errorf("LogProb below the floor is %v", p)
-		}
 	}
 }

@@ -45,6 +45,8 @@ func (c warped) within(from, to, about float64) (first, second float64) {
 	case c.mean-reach > from && c.mean+reach < to:
 		mean, variance := c.moments()
 		return mean - about, variance + (mean-about)*(mean-about)
+	case c.mean+reach < to:
+		to = c.mean + reach // which spares the work on a tail past a knot
 	}
 	return c.partial(from, to, about)
 }

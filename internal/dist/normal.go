@@ -4,7 +4,15 @@ import "math"
 
 const invRoot2Pi = 1 / (math.Sqrt2 * math.SqrtPi)
 
-func normalCDF(t float64) float64 { return math.Erfc(-t/math.Sqrt2) / 2 }
+// normalCDF takes a Taylor step from the table where it can, which is good to ten digits even in the tails.
+func normalCDF(t float64) float64 {
+	if !(math.Abs(t) < tableReach-1.0/tableDensity) {
+		return math.Erfc(-t/math.Sqrt2) / 2
+	}
+	node := &normalTable[int(t*tableDensity+tableNodes/2)]
+	d, u, uu := t-node.t, node.t, node.t*node.t
+	return node.cdf + node.pdf*d*(1+d*(-u/2+d*((uu-1)*(1.0/6)+d*(u*(3-uu)*(1.0/24)+d*(uu*(uu-6)+3)*(1.0/120)))))
+}
 
 func normalPDF(t float64) float64 { return invRoot2Pi * math.Exp(-t*t/2) }
 
@@ -12,6 +20,9 @@ func normalPDF(t float64) float64 { return invRoot2Pi * math.Exp(-t*t/2) }
 func normalMass(a, b float64) float64 {
 	if a > 0 {
 		a, b = -b, -a
+	}
+	if a < min(b, 0)-8.5 { // nothing that float64 could tell lies below a
+		return normalCDF(b)
 	}
 	return normalCDF(b) - normalCDF(a)
 }
@@ -59,7 +70,7 @@ type normalNode struct{ t, cdf, pdf float64 }
 var normalTable = func() (table [tableNodes]normalNode) {
 	for i := range table {
 		t := (float64(i)+0.5)/tableDensity - tableReach
-		table[i] = normalNode{t, normalCDF(t), normalPDF(t)}
+		table[i] = normalNode{t, math.Erfc(-t/math.Sqrt2) / 2, normalPDF(t)}
 	}
 	return table
 }()

@@ -121,10 +121,11 @@ func Categorical(chances []float64) Distribution {
 // supportedMoments sums over the limits and over the steps near the middle. Further out, and wherever
 // steps are fine beside the spread, they are as good as continuous.
 func (d *Distribution) supportedMoments() (mean, sd float64) {
-	const reach, negligible = 16, 1e-7
+	const reach, fine, negligible = 4, 32, 1e-7 // steps on each side; steps in two deviations
 	s, w, m := d.Support, d.warp(), &d.Mixture
 	z, spread := m.Moments()
 	centre := d.Reading(z)
+	coarse := s.Step > 0 && w.Inverse(z+spread)-w.Inverse(z-spread) < fine*s.Step
 	var first, second float64 // about the centre
 	atom := func(y, chance float64) {
 		if chance > 0 {
@@ -150,7 +151,6 @@ func (d *Distribution) supportedMoments() (mean, sd float64) {
 		}
 		y := centre
 		edge, left := past(y)
-		coarse := s.Step > 0 && w.Inverse(z+spread)-w.Inverse(z-spread) < 2*reach*s.Step
 		for i := 0; coarse && i < reach && left > negligible; i++ {
 			before := left
 			y = s.nearest(y + side.sign*s.Step)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -82,7 +83,7 @@ func TestLogStaysPositive(t *testing.T) {
 		t.Errorf("Inverse far below = %g", y)
 	}
 	near(t, "Observe(3)", w.Observe(3), w.Forward(3), 0)
-	d := Distribution{single(0, 1), &w}
+	d := Distribution{Mixture: single(0, 1), Warp: &w}
 	for _, y := range []float64{0, -5} {
 		near(t, "Observe", w.Observe(y), w.Forward(0.5), 1e-12)
 		near(t, "CDF", d.CDF(y), 0, 0)
@@ -97,7 +98,7 @@ func TestWarpJSON(t *testing.T) {
 		w := FitWarp(kind, skewed(20, 0))
 		text, err := json.Marshal(w)
 		var back Warp
-		if err != nil || json.Unmarshal(text, &back) != nil || back != w {
+		if err != nil || json.Unmarshal(text, &back) != nil || !reflect.DeepEqual(back, w) {
 			t.Errorf("%s came back as %+v (%v)", text, back, err)
 		}
 	}

@@ -42,9 +42,9 @@ func (s Settings) withChoices(d Data) (_ Settings, err error) {
 // episodeSizes sums up the episodes of training.
 type episodeSizes struct {
 	// work and targets are means. The unit of work is that on one point.
-	work, targets            float64
+	work, targets float64
 	// open is the share of readings that say only on which side of a value they lie.
-	open float64
+	open                     float64
 	mostContext, mostTargets int
 }
 
@@ -56,7 +56,7 @@ func sample(source train.Source, latents, outputs int) (sizes episodeSizes) {
 		source.Draw(&e, rng)
 		shown, all := float64(e.Context.Rows), float64(e.Context.Rows+e.Target.Rows)
 		// Pairs of points add to it, and so do the further latent values of classes.
-		sizes.work += ((8+all)*(1+0.4*float64(latents-outputs)/float64(outputs)) + all*shown*float64(latents)/250) / samples
+		sizes.work += ((8+all)*(1+0.2*float64(latents-outputs)/float64(outputs)) + all*shown*float64(latents)/250) / samples
 		for k, y := range e.Target.Y {
 			if task.Seen(y) {
 				if readings++; e.Target.Open(k) {
@@ -83,7 +83,7 @@ func (s *Settings) usefulSteps(typical episodeSizes, rows int) int {
 	}
 	if rows > 0 {
 		// A yes or no says far less than a number, and is learnt by heart far sooner.
-		steps = max(min(steps, mostPasses*passes*(1-0.8*typical.open)), min(3*passes, 20*steps))
+		steps = max(min(steps, mostPasses*passes*(1-0.6*typical.open)), min(3*passes, 20*steps))
 	}
 	return max(int(steps), leastSteps)
 }

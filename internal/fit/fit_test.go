@@ -3,6 +3,7 @@ package fit
 import (
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -24,7 +25,7 @@ func ramps(t *testing.T, tasks int, odd []int) Table {
 		level, amount := rng.NormFloat64(), rng.Float64()
 		for row := range 12 {
 			ids, kind = append(ids, 1000+i), append(kind, []string{"a", "b"}[i%2])
-			x, dose, y = append(x, float64(row)), append(dose, amount), append(y, math.Round(4*(level+float64(row)/4+rng.NormFloat64()/5)))
+			x, dose, y = append(x, float64(row)), append(dose, amount), append(y, 4*(level+float64(row)/4+rng.NormFloat64()/5))
 			if last := len(y) - 1; slices.Contains(odd, i) {
 				x[last], dose[last], y[last], kind[last] = 1.5*x[last]+0.25, amount+1, 1.5*y[last]-7.25, "a"
 			}
@@ -105,7 +106,7 @@ func TestAFoldOwesNothingToItsHeldOutTasks(t *testing.T) {
 		}
 		return alike
 	}
-	if before.Schema.Y[0].Warp == after.Schema.Y[0].Warp || !same(0) || same(1) {
+	if reflect.DeepEqual(before.Schema.Y[0].Warp, after.Schema.Y[0].Warp) || !same(0) || same(1) {
 		t.Errorf("the fold that holds them out sees the same: %v; one that keeps them: %v", same(0), same(1))
 	}
 }

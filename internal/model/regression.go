@@ -1,8 +1,10 @@
 package model
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/heed-np/heed/internal/nn"
 	"github.com/heed-np/heed/internal/ops"
@@ -44,6 +46,10 @@ type component struct {
 }
 
 func newRegression(components []component, places int, s Settings, shape *task.Shape) regression {
+	// A yes or no says too little to choose among kernels, and a class has several to regress.
+	if !slices.ContainsFunc(shape.Outputs, func(o task.Output) bool { return !o.Split }) {
+		components = []component{{ops.Matern52, 1.5, 0.3}}
+	}
 	r := regression{places: places, outputs: len(shape.Outputs), floor: float32(s.SigmaFloor)}
 	for _, c := range components {
 		r.kernels = append(r.kernels, c.kernel)
@@ -153,61 +159,54 @@ func (t *terms) prior() ops.Value {
 	return t.amplitude.Square().Mul(t.rough.Affine(1, 1)).Add(t.features.Square().RowSum())
 }
 
-// A site is one output's readings as a regression takes them: values, and further variances if some are intervals.
-type site struct{ y, noise ops.Value }
-
-// sitesOf reads each output of a context. An interval is set against what the point is expected to be before any is seen.
-func (r *regression) sitesOf(context *task.Set, s *sites, all []terms) (read []site) {
-	g := s.x.Graph()
-	y := g.Input(context.Y, context.Rows(), r.outputs)
-	for output := range r.outputs {
-		own := site{y: y.Columns(output, 1)}
-		if len(context.Slack) > 0 {
-			mean, variance := g.Full(0, y.Rows, 1), g.Full(0, y.Rows, 1)
-			if s.mean.Present() {
-				mean = s.mean.Columns(output, 1)
-			}
-			for _, t := range all[output*len(r.kernels):][:len(r.kernels)] {
-				variance = variance.Add(t.prior()).Add(t.noise)
-			}
-			own.y, own.noise = Site(context, output, mean, variance.Scale(1/float32(len(r.kernels))))
-		}
-		read = append(read, own)
+// read returns one output's residuals, and the variance to add to each. An interval is set against what
+// the components expect of the point before any is seen.
+func (r *regression) read(context *task.Set, s *sites, output int, components []terms) (residuals, seen, further ops.Value) {
+	const unseenNoise = 1e10
+	g, rows := s.x.Graph(), context.Rows()
+	residuals, seen = g.Input(context.Y, rows, r.outputs).Columns(output, 1), g.Input(context.Seen, rows, r.outputs).Columns(output, 1)
+	further = seen.Affine(-unseenNoise, unseenNoise)
+	var mean ops.Value
+	if s.mean.Present() {
+		mean = s.mean.Columns(output, 1)
 	}
-	return read
+	if len(context.Slack) > 0 {
+		zeros := g.Full(0, rows, 1)
+		variance := zeros
+		for i := range components {
+			variance = variance.Add(components[i].prior()).Add(components[i].noise)
+		}
+		y, noise := Site(context, output, cmp.Or(mean, zeros), variance.Scale(1/float32(len(components))))
+		residuals, further = y, further.Add(noise)
+	}
+	if mean.Present() {
+		residuals = residuals.Sub(mean).Mul(seen)
+	}
+	return residuals, seen, further
 }
 
 // condition appends to kept the regression of the context's y.
 func (r *regression) condition(kept []ops.Value, p described, hyperparameters ops.Value, features []nn.Linear, context *task.Set) []ops.Value {
-	const unseenNoise = 1e10
-	g, groups := hyperparameters.Graph(), p.groups
-	s := r.locate(p, hyperparameters, features)
+	const mostComponents = 8
+	s, groups := r.locate(p, hyperparameters, features), p.groups
 	rough := s.rough.Kernel(ops.Exponential, groups, s.rough, groups)
 	kept = append(kept, hyperparameters, s.rough)
 
-	all, allSeen := make([]terms, r.columns()), g.Input(context.Seen, context.Rows(), r.outputs)
-	for column := range all {
-		all[column] = r.terms(&s, column)
-	}
-	read := r.sitesOf(context, &s, all)
-	var seen, residuals, further ops.Value
-	for column, t := range all {
-		if output := column / len(r.kernels); column%len(r.kernels) == 0 {
-			seen, residuals = allSeen.Columns(output, 1), read[output].y
-			if further = seen.Affine(-unseenNoise, unseenNoise); read[output].noise.Present() {
-				further = further.Add(read[output].noise)
-			}
-			if p.mean.Present() {
-				residuals = residuals.Sub(p.mean.Columns(output, 1)).Mul(seen)
-			}
+	for output := range r.outputs {
+		components, first := make([]terms, 0, mostComponents), output*len(r.kernels)
+		for k := range r.kernels {
+			components = append(components, r.terms(&s, first+k))
 		}
-		whitener := r.covariance(column, &t, &t, rough).Whiten(t.noise.Add(further), groups)
-		whitened := whitener.Apply(groups, residuals, groups)
+		residuals, seen, further := r.read(context, &s, output, components)
+		for k, t := range components {
+			whitener := r.covariance(first+k, &t, &t, rough).Whiten(t.noise.Add(further), groups)
+			whitened := whitener.Apply(groups, residuals, groups)
 
-		// A context that does not fit, with a large Mahalanobis distance, stretches the variance.
-		misfit, count := whitened.Square().Pool(groups).Affine(1, freedom), seen.Pool(groups).Affine(1, freedom)
-		evidence := whitener.Diagonal(groups).Map(ops.Log).Mul(seen).Pool(groups).Sub(misfit.Scale(1.0 / freedom).Map(ops.Log).Mul(count.Scale(0.5)))
-		kept = append(kept, t.place, t.amplitude, t.features, whitener, whitened, misfit.Div(count), evidence)
+			// A context that does not fit, with a large Mahalanobis distance, stretches the variance.
+			misfit, count := whitened.Square().Pool(groups).Affine(1, freedom), seen.Pool(groups).Affine(1, freedom)
+			evidence := whitener.Diagonal(groups).Map(ops.Log).Mul(seen).Pool(groups).Sub(misfit.Scale(1.0 / freedom).Map(ops.Log).Mul(count.Scale(0.5)))
+			kept = append(kept, t.place, t.amplitude, t.features, whitener, whitened, misfit.Div(count), evidence)
+		}
 	}
 	return kept
 }

@@ -25,8 +25,8 @@ func csv(t *testing.T, text string) *table.Table {
 	return data
 }
 
-// series returns tasks of so many rows, with the columns id, x and y.
-func series(t *testing.T, tasks, rows int, x func(string, []float64) *table.Column, at func(task, row int) (x, y float64)) *table.Table {
+// seriesTable returns tasks of so many rows, with the columns id, x and y.
+func seriesTable(t *testing.T, tasks, rows int, x func(string, []float64) *table.Column, at func(task, row int) (x, y float64)) *table.Table {
 	t.Helper()
 	var ids []int
 	var xs, ys []float64
@@ -126,7 +126,7 @@ func TestNewLabelsAndAbsurdValues(t *testing.T) {
 		t.Fatal(err)
 	}
 	var p task.Points
-	s.Append(&p, v, []int32{0, 1}, math.NaN(), s.Likelihoods())
+	s.Append(&p, v, []int32{0, 1}, &History{Origin: math.NaN()}, s.Likelihoods())
 	if !slices.Equal(p.Labels, []int32{2, 1, 0, 1}) || !slices.Equal(v.Unseen, []Unseen{{"soil", "peat", 1}}) {
 		t.Errorf("labels %v, unseen %v", p.Labels, v.Unseen)
 	}
@@ -137,7 +137,7 @@ func TestNewLabelsAndAbsurdValues(t *testing.T) {
 
 func TestSmallStepsFarFromZeroAreResolved(t *testing.T) {
 	// Each task is ten seconds long, and they are a year apart.
-	s, d := learn(t, series(t, 5, 10, table.Dates, func(task, row int) (float64, float64) {
+	s, d := learn(t, seriesTable(t, 5, 10, table.Dates, func(task, row int) (float64, float64) {
 		return 1.5e9 + 3.1e7*float64(task) + float64(row), 1e9 + 0.01*float64(row%3)
 	}), simple)
 	if gap := s.Shape.Inputs[0].Gap; !s.Relative || gap < 0.3 {
@@ -154,7 +154,7 @@ func TestSeasonsFollowSpanAndSpacing(t *testing.T) {
 		rows int
 		want []string
 	}{{3600, 72, []string{"day"}}, {day, 60, []string{"week"}}, {day, 800, []string{"week", "year"}}, {30 * day, 40, []string{"year"}}, {365 * day, 20, nil}} {
-		s, _ := learn(t, series(t, 2, c.rows, table.Dates, func(_, row int) (float64, float64) { return c.step * float64(row), float64(row) }), simple)
+		s, _ := learn(t, seriesTable(t, 2, c.rows, table.Dates, func(_, row int) (float64, float64) { return c.step * float64(row), float64(row) }), simple)
 		if got := s.X[0].SeasonNames(); !slices.Equal(got, c.want) || len(s.Shape.Inputs) != 1+2*len(got) {
 			t.Errorf("%d steps of %v s: %v, want %v", c.rows, c.step, got, c.want)
 		}
@@ -162,21 +162,21 @@ func TestSeasonsFollowSpanAndSpacing(t *testing.T) {
 }
 
 func TestSkewedXIsSquashed(t *testing.T) {
-	s, _ := learn(t, series(t, 3, 20, table.Floats, func(_, row int) (float64, float64) { return math.Pow(2, float64(row)), float64(row) }), simple)
+	s, _ := learn(t, seriesTable(t, 3, 20, table.Floats, func(_, row int) (float64, float64) { return math.Pow(2, float64(row)), float64(row) }), simple)
 	if s.X[0].Warp.Kind != dist.Log {
 		t.Errorf("x has %v", s.X[0].Warp.Kind)
 	}
 }
 
 func TestRepeatedValuesDoNotOrderRows(t *testing.T) {
-	s, _ := learn(t, series(t, 3, 20, table.Floats, func(_, row int) (float64, float64) { return float64(row % 4), float64(row) }), simple)
+	s, _ := learn(t, seriesTable(t, 3, 20, table.Floats, func(_, row int) (float64, float64) { return float64(row % 4), float64(row) }), simple)
 	if s.Order != -1 || s.OrderInput() != -1 {
 		t.Errorf("order is %d", s.Order)
 	}
 }
 
 func TestWindows(t *testing.T) {
-	data := series(t, 1, 32, table.Floats, func(_, row int) (float64, float64) { return float64(31 - row), float64(row) })
+	data := seriesTable(t, 1, 32, table.Floats, func(_, row int) (float64, float64) { return float64(31 - row), float64(row) })
 	s, d := learn(t, data, Roles{X: simple.X, Y: simple.Y, Window: 6})
 	if len(d.Tasks) != 6 || d.Tasks[0].Rows != 2 || !slices.Equal(d.Rows[5], []int32{5, 4, 3, 2, 1, 0}) {
 		t.Fatalf("windows are %v", d.Rows)
@@ -205,11 +205,11 @@ func TestRefusals(t *testing.T) {
 		want  string
 	}{
 		{plots, with(func(r *Roles) { r.X = []string{"day", "DAY"} }), "listed twice"},
-		{plots, with(func(r *Roles) { r.Y = []string{"day"} }), "cannot also be an x"},
+		{plots, with(func(r *Roles) { r.Y = []string{"day"} }), "cannot also be an input"},
 		{plots, with(func(r *Roles) { r.Forecast = "plot" }), "add it to --x"},
 		{plots, with(func(r *Roles) { r.Forecast = "soil" }), "holds labels"},
 		{plots, with(func(r *Roles) { r.Forecast = "dose" }), "never changes"},
-		{plots, with(func(r *Roles) { r.Categorical = []string{"height"} }), "applies to x"},
+		{plots, with(func(r *Roles) { r.X, r.Categorical = []string{"day"}, []string{"soil"} }), "applies to x"},
 		{plots, with(func(r *Roles) { r.X, r.Window = []string{"soil"}, 5 }), "name it with --forecast"},
 		{plots, with(func(r *Roles) { r.X = make([]string, MaxX+1) }), "at most 1024"},
 		{"id,x,y\n1,1,1\n1,2,Inf\n", simple, `column "y"`},

@@ -10,7 +10,8 @@ import (
 // measure returns the shape of some encoded tasks.
 func (s *Schema) measure(tasks []task.Points) task.Shape {
 	inputs, labels := s.widths()
-	outputs := len(s.Likelihoods())
+	likelihoods := s.Likelihoods()
+	outputs := len(likelihoods)
 	shape := task.Shape{Inputs: make([]task.Input, inputs), Outputs: make([]task.Output, outputs)}
 	events, past := s.derived()
 	for i := range shape.Inputs {
@@ -36,7 +37,7 @@ func (s *Schema) measure(tasks []task.Points) task.Shape {
 		if low > high { // a rare label may leave its latent value with no reading
 			low, high = -1, 1
 		}
-		shape.Outputs[i] = task.Output{Low: low, High: high, Usual: usualValues(Readings(tasks, i, outputs))}
+		shape.Outputs[i] = task.Output{Low: low, High: high, Split: likelihoods[i].Split != nil, Usual: usualValues(Readings(tasks, i, outputs))}
 	}
 	for i := range s.X {
 		if size := len(s.X[i].Labels) + 1; s.X[i].IsLabel() {

@@ -73,7 +73,7 @@ func (s *Scaling) Shape(from *Shape) *Shape {
 		in.Low, in.High = low, high
 	}
 	for i, l := range s.Outputs {
-		to.Outputs[i] = Output{Low: l.Forward(from.Outputs[i].Low), High: l.Forward(from.Outputs[i].High)}
+		to.Outputs[i] = Output{Low: l.Forward(from.Outputs[i].Low), High: l.Forward(from.Outputs[i].High), Split: from.Outputs[i].Split}
 	}
 	return to
 }

@@ -33,6 +33,8 @@ type Output struct {
 	// Low and High are the least and greatest values in training.
 	Low  float32 `json:"low"`
 	High float32 `json:"high"`
+	// Split is set if it is one of several that settle a class.
+	Split bool `json:"split,omitempty"`
 	// Usual lists ranges of values that training often had, and so are never outliers.
 	Usual [][2]float32 `json:"usual,omitempty"`
 }
