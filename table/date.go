@@ -93,6 +93,9 @@ func parseDate(s string) (date, bool) {
 
 // cutClock splits a cell where its time of day starts.
 func cutClock(s string) (day, clock string) {
+	if len(s) > 13 && s[13] == ':' && (s[10] == 'T' || s[10] == ' ') && s[7] == '-' && isDigit(s[11]) { // the commonest
+		return s[:10], s[11:]
+	}
 	if len(s) > 12 && s[8] == 'T' && countDigits(s) == 8 { // ISO's basic form, 20190101T133000
 		switch countDigits(s[9:]) {
 		case 4:
@@ -129,13 +132,12 @@ func parsePeriod(s string) (date, bool) {
 	if m == nil || m[4] != "" && m[2] != "W" {
 		return date{}, false
 	}
-	year, _ := strconv.Atoi(m[1])
-	n, _ := strconv.Atoi(m[3])
+	year, n := digitsValue(m[1]), digitsValue(m[3])
 	t, ok := time.Date(year, 1, 7*n-6, 0, 0, 0, 0, time.UTC), n >= 1 && n <= 52
 	switch m[2] {
 	case "w":
 	case "W":
-		weekday, _ := strconv.Atoi(cmp.Or(m[4], "1"))
+		weekday := digitsValue(cmp.Or(m[4], "1"))
 		t = t.AddDate(0, 0, 3) // 4 January is always in week 1
 		t = t.AddDate(0, 0, weekday-1-(int(t.Weekday())+6)%7)
 		_, week := t.ISOWeek()
@@ -155,8 +157,7 @@ func isISODay(s string) bool {
 // parseDay reads three numbers, or two and a month's name; or else a month or quarter of a year.
 func parseDay(s string) (d date, ok bool) {
 	if isISODay(s) || len(s) == 21 && s[10] == '/' && isISODay(s[:10]) && isISODay(s[11:]) { // pandas gives a week's two ends
-		pair := func(i int) int { return int(s[i]-'0')*10 + int(s[i+1]-'0') }
-		return yearFirst(100*pair(0)+pair(2), pair(5), pair(8)), true
+		return yearFirst(digitsValue(s[:4]), digitsValue(s[5:7]), digitsValue(s[8:10])), true
 	}
 	if countDigits(s) == 4 && countLetters(strings.TrimLeft(s[4:], "- ")) == 1 && !strings.Contains(s, "Q") {
 		return parsePeriod(s)
@@ -177,7 +178,7 @@ func parseDay(s string) (d date, ok bool) {
 			return d, false
 		}
 		if k := countDigits(s); k == 1 || k == 2 || k == 4 {
-			d.parts[n], _ = strconv.Atoi(s[:k])
+			d.parts[n] = digitsValue(s[:k])
 			digits[n], n, s = k, n+1, s[k:]
 			continue
 		}
@@ -262,13 +263,13 @@ func cutMinutes(s string) (seconds float64, rest string, ok bool) {
 	if s == "" || s[0] != ':' || countDigits(s[1:]) != 2 {
 		return 0, s, false
 	}
-	minute, _ := strconv.Atoi(s[1:3])
+	minute := digitsValue(s[1:3])
 	if s = s[3:]; s != "" && s[0] == ':' && countDigits(s[1:]) == 2 {
-		end, mark := 3, byte('.')
-		if len(s) > 4 && (s[3] == '.' || s[3] == ',') {
-			end, mark = 4+countDigits(s[4:]), s[3]
+		end := 3
+		if seconds = float64(digitsValue(s[1:3])); len(s) > 4 && (s[3] == '.' || s[3] == ',') {
+			end = 4 + countDigits(s[4:])
+			seconds, _ = parseNumber(s[1:end], s[3])
 		}
-		seconds, _ = parseNumber(s[1:end], mark)
 		s = s[end:]
 	}
 	return float64(60*minute) + seconds, s, minute < 60 && seconds < 61
@@ -281,7 +282,7 @@ func (d *date) parseClock(s string) bool {
 	if n < 1 || n > 2 || !ok {
 		return false
 	}
-	hour, _ := strconv.Atoi(s[:n])
+	hour := digitsValue(s[:n])
 	s = strings.TrimSpace(rest)
 	if countLetters(s) == 2 && (strings.EqualFold(s[:2], "am") || strings.EqualFold(s[:2], "pm")) {
 		if hour > 12 {

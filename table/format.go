@@ -85,7 +85,7 @@ func (c *Column) likelyKind() Kind {
 		case allDigits(cell):
 			last, count = cell, &numbers
 			padded = padded || len(cell) >= 3 && cell[0] == '0'
-		case isISODay(cell):
+		case isISODay(cell) || len(cell) > 10 && isISODay(cell[:10]) && isDate(cell):
 			last, count = cell, &dates
 		case isNumber(cell) || isBound(cell):
 			last, count = cell, &numbers

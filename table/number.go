@@ -185,6 +185,14 @@ func isDigit(c byte) bool { return c-'0' <= 9 }
 
 func allDigits(s string) bool { return s != "" && countDigits(s) == len(s) }
 
+// digitsValue returns the number that a few digits spell.
+func digitsValue(s string) (n int) {
+	for i := range len(s) {
+		n = 10*n + int(s[i]-'0')
+	}
+	return n
+}
+
 // countDigits returns how many digits s starts with.
 func countDigits(s string) int {
 	n := 0

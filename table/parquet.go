@@ -59,7 +59,7 @@ func (r *Reader) openParquet(in io.ReaderAt, size int64) error {
 			return newError(r.source, 0, column.Name(), "DuckDB's format V2 packs such far-apart 32-bit integers wrongly; write it with PARQUET_VERSION V1, or as BIGINT")
 		}
 		c := &cursor{parquetType: newParquetType(column.Type(), fields[column.Name()]), pages: column.Pages()}
-		if arrowErr != nil && column.Type() == parquet.Int64Type {
+		if arrowErr != nil && c.traits == hasInteger && c.Kind() == parquet.Int64 {
 			c.fault = fmt.Errorf("it may hold durations, but the file's Arrow schema cannot be read (%v); save it without its unusual columns", arrowErr)
 		}
 		p.cursors, r.closers = append(p.cursors, c), append(r.closers, c.pages)
@@ -162,10 +162,10 @@ func (c *Column) rawValue(row int) (parquet.Value, bool) {
 
 // instant returns a date or duration with every digit that its source had.
 func (c *Column) instant(row int) (seconds int64, nanos int) {
-	v, ok := c.rawValue(row)
-	if !ok || c.stored.perSecond == 0 {
+	if c.raw == nil || c.stored == nil || c.stored.perSecond == 0 || c.raw.Text(row) == "" {
 		return splitSeconds(c.values[row])
 	}
+	v, _ := c.rawValue(row)
 	n, per := integer(v), c.stored.perSecond
 	t := time.Unix(n/per, n%per*(1e9/per))
 	return t.Unix(), t.Nanosecond()

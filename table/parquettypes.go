@@ -50,7 +50,11 @@ func newParquetType(stored parquet.Type, field arrow.Field) *parquetType {
 		t.traits, t.add = hasText, (*builder).addString
 	case *format.NullType: // no cell has a value
 	case *format.DateType:
-		t.floats(Date, hasDate|hasDay, func(v parquet.Value) float64 { return float64(v.Int32()) * secondsPerDay })
+		t.held, t.traits = Date, hasDate|hasDay
+		t.add = func(b *builder, v parquet.Value) bool {
+			b.values = append(b.values, float64(v.Int32())*secondsPerDay)
+			return true
+		}
 	case *format.TimestampType:
 		if t.ticks(Date, hasDate|hasDay, l.Unit.Value.Duration()); l.IsAdjustedToUTC {
 			t.traits |= hasClock | hasZone
@@ -139,11 +143,14 @@ func (t *parquetType) floats(held Kind, tr traits, value func(parquet.Value) flo
 
 func (t *parquetType) ticks(held Kind, tr traits, tick time.Duration) {
 	per := int64(time.Second / tick)
-	t.perSecond = per
-	t.floats(held, tr, func(v parquet.Value) float64 {
+	t.held, t.traits, t.perSecond = held, tr, per
+	t.add = func(b *builder, v parquet.Value) bool {
 		n := integer(v)
-		return float64(n/per) + float64(n%per)/float64(per)
-	})
+		seconds, rest := n/per, n%per
+		b.values = append(b.values, float64(seconds)+float64(rest)/float64(per))
+		const most = 1 << 31 // up to which a float64 is sure to resolve microseconds
+		return v.Kind() == parquet.Int64 && seconds < most && seconds > -most && rest*int64(tick)%1e3 == 0
+	}
 }
 
 func integer(v parquet.Value) int64 {
@@ -180,9 +187,12 @@ func decimalText(v parquet.Value, scale int) string {
 
 func (b *builder) addString(v parquet.Value) bool {
 	s := asString(v.ByteArray())
-	valid := strings.ToValidUTF8(s, "\ufffd")
-	b.add(valid)
-	return s != "" && valid == s
+	if !utf8.ValidString(s) {
+		b.add(strings.ToValidUTF8(s, "\ufffd"))
+		return false
+	}
+	b.add(s)
+	return s != ""
 }
 
 // addInterval spells months, days and milliseconds.

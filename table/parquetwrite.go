@@ -42,12 +42,16 @@ var (
 )
 
 func plainType(node parquet.Node, a arrow.DataType) *parquetType {
-	return &parquetType{Type: node.Type(), field: arrow.Field{Type: a}}
+	return &parquetType{Type: node.Type(), field: arrow.Field{Type: a}, perSecond: 1e6}
 }
 
 // typeOf returns the narrowest type that holds a column. Where cells are yet to be seen, it leaves room.
 func typeOf(c *Column) *parquetType {
-	switch t, class := c.traits, c.traits.class(); {
+	t := c.traits
+	if c.stored != nil && t&hasText == 0 {
+		t = c.allTraits()
+	}
+	switch class := t.class(); {
 	case class == hasBoolean:
 		return booleanType
 	case class == numeric && t&(hasFraction|hasFloat) == 0 && (t&unfinished == 0 || t&hasLong != 0):
@@ -128,8 +132,12 @@ func (w *parquetWriter) write(t *Table) error {
 
 // encode fills values with a column's cells from a row on, for the file's column j.
 func (t *parquetType) encode(values []parquet.Value, c *Column, from, j int) error {
-	own, raw := typeOf(c), t.equal(c.stored)
-	fits := raw || t == own || t == textType || t == floatType && own == integerType || t == localTimeType && own == dayType
+	own, raw := t, t.equal(c.stored)
+	if !raw {
+		own = typeOf(c)
+	}
+	fits := t == own || t == textType || t == floatType && own == integerType || t == localTimeType && own == dayType
+	kind := t.Kind()
 	for i := range values {
 		row := from + i
 		if raw && c.raw != nil {
@@ -142,7 +150,7 @@ func (t *parquetType) encode(values []parquet.Value, c *Column, from, j int) err
 		case c.isNull(row):
 			values[i] = parquet.NullValue().Level(0, 0, j)
 		case fits:
-			values[i] = t.value(c, row).Level(0, 1, j)
+			values[i] = t.value(kind, c, row).Level(0, 1, j)
 		default:
 			return c.Errorf(row, "%s is not of the type that the column's first rows have; write CSV", quote(c.Text(row)))
 		}
@@ -150,15 +158,15 @@ func (t *parquetType) encode(values []parquet.Value, c *Column, from, j int) err
 	return nil
 }
 
-func (t *parquetType) value(c *Column, row int) parquet.Value {
-	switch kind := t.Kind(); {
+func (t *parquetType) value(kind parquet.Kind, c *Column, row int) parquet.Value {
+	switch {
 	case kind == parquet.Double:
 		return parquet.DoubleValue(c.number(row))
 	case kind == parquet.ByteArray:
 		return parquet.ByteArrayValue(asBytes(c.Text(row)))
 	case kind == parquet.Boolean:
 		return parquet.BooleanValue(c.boolean(row))
-	case t == dayType:
+	case kind == parquet.Int32 && c.held == Date:
 		return parquet.Int32Value(int32(c.values[row] / secondsPerDay))
 	case kind == parquet.Int32:
 		return parquet.Int32Value(int32(int64(c.values[row])))
@@ -169,7 +177,7 @@ func (t *parquetType) value(c *Column, row int) parquet.Value {
 		return parquet.Int64Value(n)
 	}
 	seconds, nanos := c.instant(row)
-	return parquet.Int64Value(seconds*1e6 + int64(nanos/1e3))
+	return parquet.Int64Value(seconds*t.perSecond + int64(nanos)*t.perSecond/1e9)
 }
 
 func (w *parquetWriter) finish() error {

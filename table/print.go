@@ -40,7 +40,7 @@ func appendTime(b []byte, seconds int64, nanos int, t traits) []byte {
 		t = t&^(hasDay|hasZone) | hasClock
 	}
 	start := len(b)
-	b = time.Unix(seconds, 0).UTC().AppendFormat(b, time.RFC3339)
+	b = time.Unix(seconds, 0).UTC().AppendFormat(b, time.RFC3339) // which has a fast path
 	clock := len(b) - len("15:04:05Z")
 	switch b = b[:len(b)-1]; {
 	case t&hasClock == 0:

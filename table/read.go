@@ -51,14 +51,14 @@ type Reader struct {
 	dialect
 	source   string
 	decoder  decoder
-	names    []string          // all that the file has
-	kept     []int             // indices into names
-	first    []*Column         // the first chunk
-	file     *io.SectionReader // nil unless the input can be read again
-	survey   func() []traits   // of every column, from reading it again
-	last     *Table            // the chunk before, whose size the next is likely to have
-	rowsHint int               // roughly how many rows there are, if that is known
-	size     int64             // of the file in bytes, if that is known
+	names    []string                 // all that the file has
+	kept     []int                    // indices into names
+	first    []*Column                // the first chunk
+	file     *io.SectionReader        // nil unless the input can be read again
+	survey   func() map[string]traits // of every column, from reading it again
+	last     *Table                   // the chunk before, whose size the next is likely to have
+	rowsHint int                      // roughly how many rows there are, if that is known
+	size     int64                    // of the file in bytes, if that is known
 	closers  []io.Closer
 	err      error
 
@@ -94,7 +94,7 @@ func NewReader(in io.Reader, source string, opts ...Options) (*Reader, error) {
 		return nil, err
 	}
 	r := &Reader{dialect: dialect{settings: s}, source: source}
-	r.survey = sync.OnceValue(r.readTraits)
+	r.survey = sync.OnceValue(func() map[string]traits { return r.readTraits() })
 	if err := r.guard(func() error { return r.open(in) }); err != nil {
 		r.Close()
 		return nil, err
@@ -149,44 +149,50 @@ func (r *Reader) open(in io.Reader) error {
 	return open(r.file, r.file.Size())
 }
 
-// readTraits looks ahead through the whole input. It returns nil if it cannot.
-func (r *Reader) readTraits() []traits {
+// readTraits looks ahead through the whole input, at the given columns or else those that are kept.
+// It returns nil if it cannot.
+func (r *Reader) readTraits(columns ...string) map[string]traits {
 	if r.file == nil {
 		return nil
 	}
-	again, err := NewReader(io.NewSectionReader(r.file, 0, r.file.Size()), r.source, r.Options)
+	o := r.Options
+	if columns != nil {
+		o.Columns = columns
+	}
+	again, err := NewReader(io.NewSectionReader(r.file, 0, r.file.Size()), r.source, o)
 	if err != nil {
 		return nil
 	}
 	defer again.Close()
-	var all []traits
-	for {
+	for all := map[string]traits{}; ; {
 		t, err := again.Next()
 		if err == io.EOF {
 			return all
 		} else if err != nil {
 			return nil
 		}
-		all = append(all, make([]traits, len(t.cols)-len(all))...)
-		for j, c := range t.cols {
-			if !all[j].isFinal() {
-				all[j] |= c.ownTraits()
+		for _, c := range t.cols {
+			if !all[c.name].isFinal() {
+				all[c.name] |= c.ownTraits()
 			}
 		}
 	}
 }
 
 // surveyor returns what finds the traits of a whole column from its first chunk, if they are ever needed.
-func (r *Reader) surveyor(j int, first *Column) func() traits {
+func (r *Reader) surveyor(first *Column) func() traits {
 	if r.err == io.EOF {
 		return sync.OnceValue(first.ownTraits)
 	}
 	return sync.OnceValue(func() traits {
-		t := first.ownTraits()
+		t, survey := first.ownTraits(), r.survey
 		if t.isFinal() {
 			return t
-		} else if all := r.survey(); j < len(all) {
-			return all[j]
+		} else if r.format == parquetFile { // where one column can be read alone
+			survey = func() map[string]traits { return r.readTraits(first.name) }
+		}
+		if all, ok := survey()[first.name]; ok {
+			return all
 		}
 		return t | unfinished
 	})
@@ -278,7 +284,7 @@ func (r *Reader) table(b *batch) *Table {
 	for j := range b.cols {
 		c := b.cols[j].column(r.names[r.kept[j]])
 		if c.at = t.at; j == len(r.first) {
-			c.spelling, c.survey = newSpelling(c, r.dialect), r.surveyor(j, c)
+			c.spelling, c.survey = newSpelling(c, r.dialect), r.surveyor(c)
 			r.first = append(r.first, c)
 		} else {
 			c.spelling, c.survey = r.first[j].spelling, r.first[j].survey

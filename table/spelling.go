@@ -156,7 +156,11 @@ type days struct {
 
 func (c *Column) tallyDays() (t days) {
 	for row := 0; row < len(c.ends) && bits.OnesCount8(uint8(t.fits)) != 1; row++ {
-		d, ok := parseDate(c.Label(row))
+		cell := c.Label(row)
+		if countDigits(cell) >= 4 { // the year is first
+			continue
+		}
+		d, ok := parseDate(cell)
 		if !ok || d.fixed != 0 {
 			continue
 		}

@@ -73,7 +73,9 @@ func (c *Column) ownTraits() traits {
 	t := c.traits
 	if c.held == Date || c.held == duration {
 		for row, v := range c.values {
-			if !math.IsNaN(v) {
+			if v == math.Trunc(v) && c.raw == nil { // the usual case, which is quick
+				t |= timeTraits(int64(v), 0)
+			} else if !math.IsNaN(v) {
 				t |= timeTraits(c.instant(row))
 			}
 		}
@@ -93,16 +95,17 @@ func (c *Column) ownTraits() traits {
 // cellTraits returns what a cell's text shows. The reader of a typed format has noted the rest.
 func (d *dialect) cellTraits(cell string) traits {
 	t := numeralTraits(cell)
-	comma := d.decimal == ',' || d.decimal == 0 && (d.mark == ',' || d.mark == 0 && d.separator == ';')
-	switch {
-	case t != 0 && !d.typed && (t&hasLong != 0 || t&hasFraction != 0 && comma): // an id, or 1.234 for 1234
-		return t | hasText
-	case t != 0 || isMissing(strings.TrimSpace(cell)):
+	if t != 0 {
+		comma := d.decimal == ',' || d.decimal == 0 && (d.mark == ',' || d.mark == 0 && d.separator == ';')
+		if !d.typed && (t&hasLong != 0 || t&hasFraction != 0 && comma) { // an id, or 1.234 for 1234
+			t |= hasText
+		}
 		return t
-	case strings.EqualFold(cell, "true") || strings.EqualFold(cell, "false"):
+	} else if len(cell) <= 5 && (strings.EqualFold(cell, "true") || strings.EqualFold(cell, "false")) {
 		return hasBoolean
+	} else if cell = strings.TrimSpace(cell); isMissing(cell) {
+		return 0
 	}
-	cell = strings.TrimSpace(cell)
 	if date, ok := parseDate(cell); ok {
 		t = date.traits
 	} else if v, ok := parseDuration(cell); ok {

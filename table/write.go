@@ -224,21 +224,23 @@ func (w *Writer) Discard() {
 // forWriting returns the column with the traits of the whole, and with its cells parsed if the format
 // is to store them as values. declared is what the caller says that they are, if anything.
 func (c *Column) forWriting(format fileFormat, declared Format) (*Column, error) {
-	if format == delimited && c.traits&(hasDate|hasDuration) == 0 {
-		return c, nil
-	}
 	d, out := c.dialect(), *c
-	if declared.Kind == Label && !d.typed {
+	// A format gets its own columns back as they came.
+	if format == delimited || format == d.format || c.held != "" || declared.Kind == Label && d.typed {
+		declared = Format{}
+	}
+	switch {
+	case declared.Kind == Label:
 		out.traits, out.survey = hasText|hasWord, nil
 		return &out, nil
+	case format == delimited && c.traits&(hasDate|hasDuration) == 0,
+		format == jsonRows && c.held == Number,
+		format == parquetFile && c.stored != nil,
+		declared.Kind == "" && c.traits&hasText != 0:
+		return c, nil // no other cell could make a difference
 	}
-	out.traits, out.survey = c.allTraits(), nil
-	if c.held != "" {
+	if out.traits, out.survey = c.allTraits(), nil; c.held != "" {
 		return &out, nil
-	}
-	// A format gets its own columns back as they came.
-	if format == delimited || format == d.format || declared.Kind == Label {
-		declared = Format{}
 	}
 	switch class := out.traits.class(); {
 	case declared.Kind == Number && !declared.Duration && class == numeric && out.traits&hasFraction == 0:
