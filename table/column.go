@@ -112,6 +112,11 @@ func (c *Column) Text(row int) string {
 		var buf [32]byte
 		return string(c.appendValue(buf[:0], row))
 	}
+	return c.cell(row)
+}
+
+// cell is Text for a column of text. It is small enough to be inlined.
+func (c *Column) cell(row int) string {
 	start := uint32(0)
 	if row > 0 {
 		start = c.ends[row-1]
@@ -123,7 +128,7 @@ func (c *Column) rawCell(row int) string {
 	if c.raw == nil {
 		return ""
 	}
-	return c.raw.Text(row)
+	return c.raw.cell(row)
 }
 
 // Label returns a cell as a label: as typed, less the spaces round it. An empty cell gives "".

@@ -20,7 +20,7 @@ func (t *Table) appendRecords(b []byte, separator byte) []byte {
 			}
 			if c.held != "" {
 				b = c.appendCell(b, row)
-			} else if cell := c.Text(row); cell != "" {
+			} else if cell := c.cell(row); cell != "" {
 				b = appendField(b, cell, separator)
 			} else if c.rawCell(row) != "" {
 				b = append(b, `""`...)

@@ -168,7 +168,7 @@ func (g *grid) fill(b *batch) error {
 		}
 		size := 0
 		for j, k := range g.r.kept {
-			cell, place := "", g.places[k]
+			c, cell, place := &b.cols[j], "", g.places[k]
 			if place < len(rec.cells) {
 				cell = rec.cells[place]
 			}
@@ -176,10 +176,10 @@ func (g *grid) fill(b *batch) error {
 				if rec.traits[place] == noResult {
 					return newError(g.r.source, rec.line, g.r.names[k], "the formula has no stored result; open the file in a spreadsheet, recalculate it and save it")
 				}
-				b.cols[j].traits |= rec.traits[place]
+				c.traits |= rec.traits[place]
 			}
-			if b.cols[j].add(cell); cell == "" && rec.isQuoted(place) { // polars and pyarrow tell "" from null
-				b.cols[j].keepRaw(nil)
+			if c.add(cell); cell == "" && rec.isQuoted(place) { // polars and pyarrow tell "" from null
+				c.keepRaw(nil)
 			}
 			size += len(cell)
 		}

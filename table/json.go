@@ -212,6 +212,8 @@ func (o *objects) fill(b *batch) error {
 	return nil
 }
 
+var lineEnds = strings.NewReplacer("\n", "", "\r", "")
+
 func (o *objects) addRow(b *batch, text string) error {
 	object, err := jsonlite.Parse(text)
 	if !utf8.ValidString(text) {
@@ -245,7 +247,7 @@ func (o *objects) addRow(b *batch, text string) error {
 		case value.Kind() == jsonlite.True || value.Kind() == jsonlite.False:
 			c.add(value.JSON())
 		default:
-			c.add(string(value.Compact(nil)))
+			c.add(lineEnds.Replace(value.JSON()))
 			c.traits |= hasNested
 		}
 	}

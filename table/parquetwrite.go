@@ -62,7 +62,7 @@ func typeOf(c *Column) *parquetType {
 		return durationType
 	case c.held != Date:
 		return textType
-	case t&hasDay == 0:
+	case t&(hasDay|hasClock) == hasClock:
 		return clockType
 	case t&hasZone != 0:
 		return instantType
@@ -173,7 +173,7 @@ func (t *parquetType) value(kind parquet.Kind, c *Column, row int) parquet.Value
 	case c.held == Number:
 		return parquet.Int64Value(int64(c.values[row]))
 	case c.held == "":
-		n, _ := strconv.ParseInt(c.Text(row), 10, 64)
+		n, _ := strconv.ParseInt(c.cell(row), 10, 64)
 		return parquet.Int64Value(n)
 	}
 	seconds, nanos := c.instant(row)

@@ -82,7 +82,7 @@ func (c *Column) ownTraits() traits {
 	}
 	d, last := c.dialect(), ""
 	for row := 0; row < len(c.ends) && !t.isFinal(); row++ {
-		if cell := c.Text(row); cell != last {
+		if cell := c.cell(row); cell != last {
 			t, last = t|d.cellTraits(cell), cell
 		}
 	}

@@ -289,7 +289,7 @@ func (c *Column) isNull(row int) bool {
 	if c.held != "" {
 		return math.IsNaN(c.values[row])
 	}
-	cell := c.Text(row)
+	cell := c.cell(row)
 	if cell != "" && isDigit(cell[0]) {
 		return false
 	} else if class := c.traits.class(); class == hasText || class == 0 {
@@ -303,7 +303,7 @@ func (c *Column) number(row int) float64 {
 	if c.held != "" {
 		return c.values[row]
 	}
-	v, _ := parseNumber(c.Text(row), '.')
+	v, _ := parseNumber(c.cell(row), '.')
 	return v
 }
 
