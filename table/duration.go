@@ -18,7 +18,7 @@ func parseDuration(s string) (seconds float64, ok bool) {
 	if strings.HasPrefix(s, "-") && !strings.Contains(s, "day") { // in "-1 days +22:30:00" each part has its own
 		s, sign = s[1:], -1
 	}
-	s, iso := strings.CutPrefix(s, "P")
+	s, iso := strings.CutPrefix(strings.ReplaceAll(s, "\u00a0", " "), "P")
 	for months := iso; s != ""; s = strings.TrimLeft(s, " ,") {
 		if iso && s[0] == 'T' {
 			s, months = s[1:], false

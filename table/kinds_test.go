@@ -50,7 +50,7 @@ func TestUnixMilliseconds(t *testing.T) {
 
 func TestDurations(t *testing.T) {
 	for want, texts := range map[float64][]string{
-		90000:   {"25:00:00", "25:00", "1 days 01:00:00", "1 day, 1:00:00", "1 day 01:00:00", "P1DT1H0M0S", "PT90000S", "25h", "1d1h", "1500min"},
+		90000:   {"25:00:00", "25:00", "1 days 01:00:00", "1 day, 1:00:00", "1\u00a0day 01:00:00", "P1DT1H0M0S", "PT90000S", "25h", "1d1h", "1500min"},
 		-5400:   {"-01:30:00", "-1 days +22:30:00", "-1 day, 22:30:00", "P-1DT22H30M0S", "-PT5400S", "-1h30m"},
 		-1800:   {"-00:30:00"},
 		1.5:     {"0 days 00:00:01.500000", "00:00:01.5", "1500ms"},

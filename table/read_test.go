@@ -144,6 +144,7 @@ func TestRefusals(t *testing.T) {
 		{"bad JSON", "{\"a\":1}\n{\"a\":oops}\n", "row 2: it is not valid JSON"},
 		{"Python's None", `{"a":None,"b":1}`, "row 1: it is not valid JSON"},
 		{"title on JSON", "Export\n{\"a\":1}\n", "row 1: it is not a JSON object"},
+		{"fence round JSON", "```json\n[{\"a\":1},{\"a\":2}]\n```\n", "row 1: it is not a JSON object"},
 		{"picture", "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR\x00\x00\x00\x01\x00\x00\x00\x01", "not CSV"},
 		{"old workbook", "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "save it as plain xlsx"},
 	} {

@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"io"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -18,6 +19,8 @@ import (
 // headBytes is how much of a text file is looked at before it is read.
 const headBytes = 1 << 20
 
+var jsonStart = regexp.MustCompile(`^\s*(\{\s*["}]|\[\s*(\{|\]\s*$))`)
+
 func (r *Reader) openText(in io.Reader) error {
 	raw, err := io.ReadAll(io.LimitReader(in, headBytes))
 	if err != nil {
@@ -30,14 +33,14 @@ func (r *Reader) openText(in io.Reader) error {
 	sample := asString(head)
 	start := sample[:min(len(sample), 4096)]
 	_, second, _ := strings.Cut(start, "\n")
-	switch first := strings.Join(strings.Fields(start[:min(len(start), 256)]), ""); {
+	switch {
 	case isBinary(start):
 		return r.errorf(0, "it is not CSV, xlsx, Parquet or JSON Lines%v", diag.Hintf("; if it is text, name its encoding with %s", encodingOption))
-	case strings.HasPrefix(first, `{"`), strings.HasPrefix(first, "{}"), strings.HasPrefix(first, "[{"), first == "[]":
-		r.openJSON(in, first[0] == '[', MaxLineBytes)
+	case jsonStart.MatchString(start):
+		r.openJSON(in, strings.TrimSpace(start)[0] == '[', MaxLineBytes)
 		return nil
-	case strings.HasPrefix(second, `{"`):
-		return r.errorf(1, "it is not a JSON object, as the next row is; delete it")
+	case jsonStart.MatchString(second) && strings.Contains(second, `":`):
+		return r.errorf(1, "it is not a JSON object, but JSON follows it; delete it")
 	}
 	r.rowsHint = int(float64(r.size) / float64(len(raw)+1) * float64(strings.Count(sample, "\n")))
 	return r.openDelimited(in, sample)
