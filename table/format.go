@@ -51,9 +51,10 @@ var durations = Format{Kind: Number, Duration: true}
 // Zero-padded codes such as 007 are labels. A column with no values holds numbers.
 func (c *Column) Infer() (Format, error) {
 	f := Format{Kind: c.likelyKind()}
-	if f.Kind == Label {
+	switch f.Kind {
+	case Label:
 		return f, nil
-	} else if f.Kind == duration {
+	case duration:
 		f = durations
 	}
 	f, err := c.parse(f, nil)

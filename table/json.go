@@ -170,9 +170,10 @@ func cutObject(s []byte) (n int, object []byte) {
 		switch s[i] {
 		case '"':
 			for i++; i < len(s) && s[i] != '"'; i++ {
-				if s[i] == '\\' {
+				switch s[i] {
+				case '\\':
 					i++
-				} else if s[i] == '\n' { // the quote is not closed, as the parser will say
+				case '\n': // the quote is not closed, as the parser will say
 					return i, s[:i]
 				}
 			}

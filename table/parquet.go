@@ -41,7 +41,10 @@ func (r *Reader) openParquet(in io.ReaderAt, size int64) error {
 	if err != nil {
 		return fmt.Errorf("it is not a whole Parquet file (%v); copy or save it again", err)
 	}
-	fields, arrowErr := arrowFields(file)
+	fields, err := arrowFields(file)
+	if err != nil {
+		return fmt.Errorf("its Arrow schema is damaged (%v); save it again", err)
+	}
 	p := &parquetColumns{values: make([]parquet.Value, 1024)}
 	for _, column := range file.Root().Columns() {
 		if !column.Leaf() || column.Repeated() {
@@ -59,9 +62,6 @@ func (r *Reader) openParquet(in io.ReaderAt, size int64) error {
 			return newError(r.source, 0, column.Name(), "DuckDB's format V2 packs such far-apart 32-bit integers wrongly; write it with PARQUET_VERSION V1, or as BIGINT")
 		}
 		c := &cursor{parquetType: newParquetType(column.Type(), fields[column.Name()]), pages: column.Pages()}
-		if arrowErr != nil && c.traits == hasInteger && c.Kind() == parquet.Int64 {
-			c.fault = fmt.Errorf("it may hold durations, but the file's Arrow schema cannot be read (%v); save it without its unusual columns", arrowErr)
-		}
 		p.cursors, r.closers = append(p.cursors, c), append(r.closers, c.pages)
 	}
 	for _, group := range file.RowGroups() { // some writers leave the file's own count at zero

@@ -6,11 +6,10 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
-	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress"
 	"github.com/parquet-go/parquet-go/format"
@@ -40,11 +39,19 @@ func parquetOf(node parquet.Node, values ...any) string {
 	return b.String()
 }
 
-func arrowSchema(t arrow.DataType, extension ...string) parquet.WriterOption {
-	var b bytes.Buffer
-	field := arrow.Field{Name: "v", Type: t, Metadata: arrow.NewMetadata([]string{ipc.ExtensionTypeKeyName, ipc.ExtensionMetadataKeyName}[:len(extension)], extension)}
-	must(0, ipc.NewWriter(&b, ipc.WithSchema(arrow.NewSchema([]arrow.Field{field}, nil))).Close())
-	return parquet.KeyValueMetadata("ARROW:schema", base64.StdEncoding.EncodeToString(b.Bytes()))
+// Arrow schemas of one column "v", as pyarrow spells them.
+const (
+	nanoseconds  = "/////3AAAAAQAAAAAAAKAAwABgAFAAgACgAAAAABBAAMAAAACAAIAAAABAAIAAAABAAAAAEAAAAUAAAAEAAUAAgABgAHAAwAAAAQABAAAAAAAAESEAAAABgAAAAEAAAAAAAAAAEAAAB2AAYACAAGAAYAAAAAAAMA"
+	microseconds = "/////3AAAAAQAAAAAAAKAAwABgAFAAgACgAAAAABBAAMAAAACAAIAAAABAAIAAAABAAAAAEAAAAUAAAAEAAUAAgABgAHAAwAAAAQABAAAAAAAAESEAAAABgAAAAEAAAAAAAAAAEAAAB2AAYACAAGAAYAAAAAAAIA"
+	milliseconds = "/////3AAAAAQAAAAAAAKAAwABgAFAAgACgAAAAABBAAMAAAACAAIAAAABAAIAAAABAAAAAEAAAAUAAAAEAAUAAgABgAHAAwAAAAQABAAAAAAAAESEAAAABgAAAAEAAAAAAAAAAEAAAB2AAAABAAEAAQAAAAAAAAA"
+	seconds      = "/////3AAAAAQAAAAAAAKAAwABgAFAAgACgAAAAABBAAMAAAACAAIAAAABAAIAAAABAAAAAEAAAAUAAAAEAAUAAgABgAHAAwAAAAQABAAAAAAAAESEAAAABgAAAAEAAAAAAAAAAEAAAB2AAYACAAGAAYAAAAAAAAA"
+	monthly      = "/////xABAAAQAAAAAAAKAAwABgAFAAgACgAAAAABBAAMAAAACAAIAAAABAAIAAAABAAAAAEAAAAYAAAAAAASABgACAAGAAcADAAAABAAFAASAAAAAAABAhQAAACwAAAACAAAABAAAAAAAAAAAQAAAHYAAAACAAAAUAAAAAQAAADA////HAAAAAQAAAANAAAAeyJmcmVxIjogIk0ifQAAABgAAABBUlJPVzpleHRlbnNpb246bWV0YWRhdGEAAAAACAAMAAQACAAIAAAAHAAAAAQAAAANAAAAcGFuZGFzLnBlcmlvZAAAABQAAABBUlJPVzpleHRlbnNpb246bmFtZQAAAAAIAAwACAAHAAgAAAAAAAABQAAAAA=="
+)
+
+// arrowSchema takes a schema, and pairs of texts to replace in it.
+func arrowSchema(schema string, pairs ...string) parquet.WriterOption {
+	schema = strings.NewReplacer(pairs...).Replace(string(must(base64.StdEncoding.DecodeString(schema))))
+	return parquet.KeyValueMetadata("ARROW:schema", base64.StdEncoding.EncodeToString([]byte(schema)))
 }
 
 type float16Type struct{ parquet.Type }
@@ -64,9 +71,10 @@ var (
 
 func TestDurationsAreSecondsInEveryUnit(t *testing.T) {
 	for _, file := range []string{
-		parquetOf(int64Node, int64(28800e9), arrowSchema(arrow.FixedWidthTypes.Duration_ns)),
-		parquetOf(int64Node, int64(28800e6), arrowSchema(arrow.FixedWidthTypes.Duration_us)),
-		parquetOf(int64Node, int64(28800), arrowSchema(arrow.FixedWidthTypes.Duration_s)),
+		parquetOf(int64Node, int64(28800e9), arrowSchema(nanoseconds)),
+		parquetOf(int64Node, int64(28800e6), arrowSchema(microseconds)),
+		parquetOf(int64Node, int64(28800e3), arrowSchema(milliseconds)),
+		parquetOf(int64Node, int64(28800), arrowSchema(seconds)),
 		parquetOf(parquet.IntervalNode(), interval(0, 0, 28800e3)),
 		written(".parquet", must(table.New(table.Durations("v", []float64{28800})))),
 	} {
@@ -80,7 +88,7 @@ func TestDurationsAreSecondsInEveryUnit(t *testing.T) {
 func TestHalfFloatsAndPeriods(t *testing.T) {
 	halves := parquetOf(halfNode, [2]byte{0, 0x3c}, [2]byte{0, 0xc1}, [2]byte{0xff, 0x7b}, [2]byte{0, 2}, [2]byte{0, 0x7e}, nil)
 	wantText(t, understood(read(halves)), "number v: 1|-2.5|65504|0.000030517578125|NaN|NaN")
-	months := parquetOf(int64Node, int64(588), int64(-1), arrowSchema(arrow.PrimitiveTypes.Int64, "pandas.period", `{"freq": "M"}`))
+	months := parquetOf(int64Node, int64(588), int64(-1), arrowSchema(monthly))
 	wantText(t, understood(read(months)), "date v: 2019-01-01|1969-12-01")
 }
 
@@ -90,13 +98,30 @@ func TestAnUnknownTypeIsAnErrorOnlyIfAskedFor(t *testing.T) {
 		"FIXED_LEN_BYTE_ARRAY": parquetOf(parquet.Leaf(parquet.FixedLenByteArrayType(2)), [2]byte{'a', 'b'}),
 		"not text":             parquetOf(parquet.Leaf(parquet.ByteArrayType), []byte("a"), []byte{0xff}),
 		"months":               parquetOf(parquet.IntervalNode(), interval(1, 0, 0)),
-		"acme.angle":           parquetOf(int64Node, int64(1), arrowSchema(arrow.PrimitiveTypes.Int64, "acme.angle")),
-		"may hold durations":   parquetOf(int64Node, int64(1), parquet.KeyValueMetadata("ARROW:schema", "AAAA")),
+		"acme.bearings":        parquetOf(int64Node, int64(1), arrowSchema(monthly, "pandas.period", "acme.bearings")),
+		"period[B]":            parquetOf(int64Node, int64(1), arrowSchema(monthly, `"M"`, `"B"`)),
 	} {
 		data := must(read(file))
 		_, err := data.Column("v")
 		wantError(t, err, `column "v"`, want)
 		wantText(t, storedIn(written(".parquet", data)), storedIn(file))
+	}
+}
+
+func TestADamagedArrowSchemaCannotCrashTheReader(t *testing.T) {
+	schema, refused := must(base64.StdEncoding.DecodeString(monthly)), 0
+	for i := range schema {
+		damaged := slices.Clone(schema)
+		damaged[i] = 0x7f
+		if data, err := read(parquetOf(int64Node, int64(1), arrowSchema(base64.StdEncoding.EncodeToString(damaged)))); err == nil {
+			written(".parquet", data)
+		} else {
+			wantError(t, err, "damaged")
+			refused++
+		}
+	}
+	if refused == 0 {
+		t.Error("no damage was noticed")
 	}
 }
 

@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"reflect"
 	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
 
-	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
@@ -22,7 +22,7 @@ import (
 // A parquetType is a column's type in a Parquet file, and how its values become cells.
 type parquetType struct {
 	parquet.Type
-	field arrow.Field // what Arrow's schema adds; its Type is nil if the file has none
+	field arrowField // what Arrow's schema adds, if the file has one
 
 	held      Kind
 	traits    traits
@@ -33,11 +33,11 @@ type parquetType struct {
 }
 
 func (t *parquetType) equal(u *parquetType) bool {
-	return t != nil && u != nil && parquet.EqualTypes(t.Type, u.Type) && arrow.TypeEqual(t.field.Type, u.field.Type) && t.field.Metadata.Equal(u.field.Metadata)
+	return t != nil && u != nil && parquet.EqualTypes(t.Type, u.Type) && reflect.DeepEqual(t.field, u.field)
 }
 
 // newParquetType follows LogicalTypes.md of apache/parquet-format.
-func newParquetType(stored parquet.Type, field arrow.Field) *parquetType {
+func newParquetType(stored parquet.Type, field arrowField) *parquetType {
 	t := &parquetType{Type: stored, field: field}
 	var logical format.LogicalTypeValue
 	if l := stored.LogicalType(); l != nil {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/parquet-go/parquet-go"
 )
 
@@ -30,19 +29,21 @@ func (g inOrder) Fields() []parquet.Field { return g.fields }
 
 // The types of columns that are not from Parquet.
 var (
-	textType      = plainType(parquet.String(), arrow.BinaryTypes.String)
-	booleanType   = plainType(parquet.Leaf(parquet.BooleanType), arrow.FixedWidthTypes.Boolean)
-	integerType   = plainType(parquet.Int(64), arrow.PrimitiveTypes.Int64)
-	floatType     = plainType(parquet.Leaf(parquet.DoubleType), arrow.PrimitiveTypes.Float64)
-	durationType  = plainType(parquet.Leaf(parquet.Int64Type), arrow.FixedWidthTypes.Duration_us)
-	dayType       = plainType(parquet.Date(), arrow.FixedWidthTypes.Date32)
-	clockType     = plainType(parquet.TimeAdjusted(parquet.Microsecond, false), arrow.FixedWidthTypes.Time64us)
-	localTimeType = plainType(parquet.TimestampAdjusted(parquet.Microsecond, false), &arrow.TimestampType{Unit: arrow.Microsecond})
-	instantType   = plainType(parquet.Timestamp(parquet.Microsecond), arrow.FixedWidthTypes.Timestamp_us)
+	textType      = plainType(parquet.String(), "", arrowText)
+	booleanType   = plainType(parquet.Leaf(parquet.BooleanType), "", arrowBool)
+	integerType   = plainType(parquet.Int(64), "", arrowInt, 64, 1)
+	floatType     = plainType(parquet.Leaf(parquet.DoubleType), "", arrowFloat, 2)
+	durationType  = plainType(parquet.Leaf(parquet.Int64Type), "", arrowDuration, arrowMicroseconds)
+	dayType       = plainType(parquet.Date(), "", arrowDate)
+	clockType     = plainType(parquet.TimeAdjusted(parquet.Microsecond, false), "", arrowTime, arrowMicroseconds, 64)
+	localTimeType = plainType(parquet.TimestampAdjusted(parquet.Microsecond, false), "", arrowTimestamp, arrowMicroseconds)
+	instantType   = plainType(parquet.Timestamp(parquet.Microsecond), "UTC", arrowTimestamp, arrowMicroseconds)
 )
 
-func plainType(node parquet.Node, a arrow.DataType) *parquetType {
-	return &parquetType{Type: node.Type(), field: arrow.Field{Type: a}, perSecond: 1e6}
+func plainType(node parquet.Node, zone string, tag byte, parameters ...int32) *parquetType {
+	a := arrowType{tag: tag, zone: zone}
+	copy(a.parameters[:], parameters)
+	return &parquetType{Type: node.Type(), field: arrowField{arrowType: a}, perSecond: 1e6}
 }
 
 // typeOf returns the narrowest type that holds a column. Where cells are yet to be seen, it leaves room.
@@ -72,41 +73,31 @@ func typeOf(c *Column) *parquetType {
 	return dayType
 }
 
-func (w *parquetWriter) start(t *Table) error {
+func (w *parquetWriter) start(t *Table) {
 	// Arrow's schema must describe every column or none, and durations cannot do without it.
 	needed := slices.ContainsFunc(t.cols, func(c *Column) bool { return c.held == duration })
-	group := inOrder{Group: parquet.Group{}}
-	var fields []arrow.Field
+	group, described := inOrder{Group: parquet.Group{}}, true
 	for _, c := range t.cols {
 		stored := c.stored
-		if stored == nil || needed && stored.field.Type == nil {
+		if stored == nil || needed && stored.field.tag == 0 {
 			stored = typeOf(c)
 		}
-		node, field := parquet.Optional(parquet.Leaf(stored.Type)), stored.field
-		if categories, ok := field.Type.(*arrow.DictionaryType); ok { // they are stored as they turn up, so any order is lost
+		node := parquet.Optional(parquet.Leaf(stored.Type))
+		if stored.field.index.tag != 0 && stored.Kind() == parquet.ByteArray { // pyarrow cannot read categories in the default encoding
 			node = parquet.Encoded(node, &parquet.RLEDictionary)
-			field.Type = &arrow.DictionaryType{IndexType: categories.IndexType, ValueType: categories.ValueType}
 		}
-		group.Group[c.name], w.types = node, append(w.types, stored)
+		group.Group[c.name], w.types, described = node, append(w.types, stored), described && stored.field.tag != 0
 		group.fields = append(group.fields, parquet.Group{c.name: node}.Fields()[0])
-		if field.Name, field.Nullable = c.name, true; field.Type != nil {
-			fields = append(fields, field)
-		}
 	}
 	w.file = parquet.NewGenericWriter[any](w.out, parquet.NewSchema("table", group), parquet.Compression(&parquet.Snappy))
-	if len(fields) < len(t.cols) {
-		return nil
+	if described {
+		w.file.SetKeyValueMetadata(arrowKey, arrowSchema(t.Names(), w.types))
 	}
-	schema, err := arrowMetadata(fields)
-	w.file.SetKeyValueMetadata(arrowKey, schema)
-	return err
 }
 
 func (w *parquetWriter) write(t *Table) error {
 	if w.file == nil {
-		if err := w.start(t); err != nil {
-			return err
-		}
+		w.start(t)
 	}
 	var values []parquet.Value
 	for from := 0; from < t.rows; from += chunkRows {
