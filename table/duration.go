@@ -19,9 +19,9 @@ func parseDuration(s string) (seconds float64, ok bool) {
 		s, sign = s[1:], -1
 	}
 	s, iso := strings.CutPrefix(strings.ReplaceAll(s, "\u00a0", " "), "P")
-	for months := iso; s != ""; s = strings.TrimLeft(s, " ,") {
+	for dated := iso; s != ""; s = strings.TrimLeft(s, " ,") {
 		if iso && s[0] == 'T' {
-			s, months = s[1:], false
+			s, dated = s[1:], false
 		}
 		n := len(s) - len(strings.TrimLeft(s, "+-.0123456789"))
 		if n == 0 {
@@ -40,7 +40,7 @@ func parseDuration(s string) (seconds float64, ok bool) {
 			name = strings.ToLower(s[:min(1, len(s))])
 		}
 		unit, known := unitSeconds[name]
-		if !known || months && name == "m" {
+		if !known || iso && dated != (unit >= secondsPerDay) { // before T, M is months
 			return 0, false
 		}
 		seconds, s, ok = seconds+count*unit, s[len(name):], true

@@ -63,7 +63,7 @@ func TestDurations(t *testing.T) {
 			}
 		}
 	}
-	for _, text := range []string{"8", "P1M", "P1Y", "P", "PT", "-", "1 month", "25:61:00", "1.5:00", "01:00:00 pm", "2019-01-03"} {
+	for _, text := range []string{"8", "P1M", "P1Y", "PT1D", "P", "PT", "-", "1 month", "25:61:00", "1.5:00", "01:00:00 pm", "2019-01-03"} {
 		if got, err := table.Parse(text, duration); err == nil {
 			t.Errorf("%q is %v", text, got)
 		}

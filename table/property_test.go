@@ -78,7 +78,7 @@ func TestRoundingResolvesTheStep(t *testing.T) {
 // chunks are the same table.
 func FuzzRead(f *testing.F) {
 	for _, seed := range []string{
-		clean, swap(",", ";", ".", ","), gzipped(clean), "Title\n\n\"a\" b\r1 \"x\"\"y\"\r2 z", "sep=;\n,0,1\n0,(1 234),12%\n",
+		clean, swap(",", ";", ".", ","), gzipped(clean), "1,y,y", "Title\n\n\"a\" b\r1 \"x\"\"y\"\r2 z", "sep=;\n,0,1\n0,(1 234),12%\n",
 		"d\tt\n3 Jan 19\t1/2/2019 1:30:05.5 pm +01:00\n2019Q1\t9:15 CET\n", "\xff\xfea\x00,\x00b\x00\n\x001\x00,\x002\x00",
 	} {
 		f.Add([]byte(seed), false)

@@ -128,7 +128,10 @@ func (w *Writer) Write(t *Table) error {
 // Encode does the part of Write that needs no order. It may be called concurrently, with itself and
 // with WriteEncoded.
 func (w *Writer) Encode(t *Table) (_ *Encoded, err error) {
-	if t, err = t.forWriting(w.format, w.declared); err != nil {
+	if t, err = t.forWriting(w.format, w.declared); err == nil && w.format != delimited {
+		_, err = New(t.cols...) // these formats cannot have a name twice
+	}
+	if err != nil {
 		return nil, err
 	}
 	e := &Encoded{table: t}
@@ -155,10 +158,7 @@ func (t *Table) forWriting(format fileFormat, declared map[string]Format) (_ *Ta
 			return nil, err
 		}
 	}
-	if format == delimited {
-		return out, nil
-	}
-	return (&Table{rows: t.rows, at: t.at}).With(out.cols...) // the others cannot have a name twice
+	return out, nil
 }
 
 // WriteEncoded writes a chunk, which is then used up.
