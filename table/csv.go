@@ -18,11 +18,14 @@ func (t *Table) appendRecords(b []byte, separator byte) []byte {
 			if j > 0 {
 				b = append(b, separator)
 			}
-			if c.held != "" {
-				b = c.appendCell(b, row)
-			} else if cell := c.cell(row); cell != "" {
-				b = appendField(b, cell, separator)
-			} else if c.rawCell(row) != "" {
+			switch {
+			case c.held == Number:
+				b = c.appendNumber(b, row)
+			case c.held != "":
+				b = c.appendTime(b, row)
+			case c.cell(row) != "":
+				b = appendField(b, c.cell(row), separator)
+			case c.rawCell(row) != "":
 				b = append(b, `""`...)
 			}
 		}

@@ -203,7 +203,7 @@ func (c *Column) parse(hint Format, out []float64) (Format, error) {
 		} else {
 			mark = '.'
 		}
-		value = func(row int) (float64, error) { return numberValue(c.Label(row), mark) }
+		value = func(row int) (float64, error) { return numberValue(strings.TrimSpace(c.cell(row)), mark) }
 	default:
 		o, err := c.dateOrder(orderNamed(hint.DateOrder))
 		if err != nil {

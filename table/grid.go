@@ -168,22 +168,35 @@ func (g *grid) fill(b *batch) error {
 		}
 		size := 0
 		for j, k := range g.r.kept {
-			c, cell, place := &b.cols[j], "", g.places[k]
-			if place < len(rec.cells) {
+			cell := ""
+			if place := g.places[k]; place < len(rec.cells) {
 				cell = rec.cells[place]
 			}
-			if place < len(rec.traits) {
-				if rec.traits[place] == noResult {
-					return newError(g.r.source, rec.line, g.r.names[k], "the formula has no stored result; open the file in a spreadsheet, recalculate it and save it")
-				}
-				c.traits |= rec.traits[place]
-			}
-			if c.add(cell); cell == "" && rec.isQuoted(place) { // polars and pyarrow tell "" from null
-				c.keepRaw(nil)
-			}
+			b.cols[j].add(cell)
 			size += len(cell)
 		}
+		if rec.quoted != 0 || rec.traits != nil {
+			if err := g.note(b, rec); err != nil {
+				return err
+			}
+		}
 		b.endRow(rec.line, size)
+	}
+	return nil
+}
+
+// note keeps what a record says of its cells besides their text.
+func (g *grid) note(b *batch, rec record) error {
+	for j, k := range g.r.kept {
+		switch place := g.places[k]; {
+		case rec.isQuoted(place) && rec.cells[place] == "": // polars and pyarrow tell "" from null
+			b.cols[j].keepRaw(nil)
+		case place >= len(rec.traits):
+		case rec.traits[place] == noResult:
+			return newError(g.r.source, rec.line, g.r.names[k], "the formula has no stored result; open the file in a spreadsheet, recalculate it and save it")
+		default:
+			b.cols[j].traits |= rec.traits[place]
+		}
 	}
 	return nil
 }

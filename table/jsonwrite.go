@@ -44,9 +44,9 @@ func (c *Column) appendJSON(b []byte, row int) []byte {
 	case c.isNull(row) || c.held != "" && math.IsInf(c.values[row], 0):
 		return append(b, "null"...)
 	case c.held == Number:
-		b = c.appendValue(b, row)
+		b = c.appendNumber(b, row)
 	case c.held != "":
-		return append(c.appendCell(append(b, '"'), row), '"')
+		return append(c.appendTime(append(b, '"'), row), '"')
 	case class == numeric:
 		b = append(b, c.Text(row)...)
 	case class == hasBoolean:

@@ -67,24 +67,31 @@ func appendOwnTime(b []byte, v float64, t traits) []byte {
 	return appendTime(b, seconds, nanos, t|timeTraits(seconds, nanos))
 }
 
-// appendCell is appendValue for a column that is ready for writing, whose times are all spelt alike.
-func (c *Column) appendCell(b []byte, row int) []byte {
-	if c.held == Number || math.IsNaN(c.values[row]) {
-		return c.appendValue(b, row)
+// appendTime spells a cell of a column that is ready for writing, so that all its times are alike.
+func (c *Column) appendTime(b []byte, row int) []byte {
+	if math.IsNaN(c.values[row]) {
+		return b
 	}
 	seconds, nanos := c.instant(row)
 	return appendTime(b, seconds, nanos, c.traits)
 }
 
-// appendValue spells a cell of a column of values; a missing one has no text.
+// appendValue spells a cell of a column of values by itself; a missing one has no text.
 func (c *Column) appendValue(b []byte, row int) []byte {
+	switch v := c.values[row]; {
+	case c.held == Number || math.IsNaN(v):
+		return c.appendNumber(b, row)
+	case c.held == Date:
+		return appendDate(b, v)
+	default:
+		return appendOwnTime(b, v, hasDuration)
+	}
+}
+
+func (c *Column) appendNumber(b []byte, row int) []byte {
 	switch v := c.values[row]; {
 	case math.IsNaN(v):
 		return b
-	case c.held == Date:
-		return appendDate(b, v)
-	case c.held == duration:
-		return appendOwnTime(b, v, hasDuration)
 	case len(c.steps) == len(c.values):
 		return appendRounded(b, v, c.steps[row])
 	case len(c.steps) == 1:

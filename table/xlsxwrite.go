@@ -148,7 +148,7 @@ func (w *workbookWriter) cell(c *Column, row int) error {
 	const mostCharacters = 32767
 	text := c.Text(row)
 	if c.held == Date {
-		text = string(c.appendCell(nil, row))
+		text = string(c.appendTime(nil, row))
 	} else if len(text) > mostCharacters && utf8.RuneCountInString(text) > mostCharacters {
 		return c.Errorf(row, "an xlsx cell holds at most %d characters; write CSV or Parquet", mostCharacters)
 	}
