@@ -18,10 +18,10 @@ func parseDuration(s string) (seconds float64, ok bool) {
 	if strings.HasPrefix(s, "-") && !strings.Contains(s, "day") { // in "-1 days +22:30:00" each part has its own
 		s, sign = s[1:], -1
 	}
-	s, iso := strings.CutPrefix(s, "P")
-	for months := iso; s != ""; s = strings.TrimLeft(s, " ,") {
+	s, iso := strings.CutPrefix(strings.ReplaceAll(s, "\u00a0", " "), "P")
+	for dated := iso; s != ""; s = strings.TrimLeft(s, " ,") {
 		if iso && s[0] == 'T' {
-			s, months = s[1:], false
+			s, dated = s[1:], false
 		}
 		n := len(s) - len(strings.TrimLeft(s, "+-.0123456789"))
 		if n == 0 {
@@ -40,7 +40,7 @@ func parseDuration(s string) (seconds float64, ok bool) {
 			name = strings.ToLower(s[:min(1, len(s))])
 		}
 		unit, known := unitSeconds[name]
-		if !known || months && name == "m" {
+		if !known || iso && dated != (unit >= secondsPerDay) { // before T, M is months
 			return 0, false
 		}
 		seconds, s, ok = seconds+count*unit, s[len(name):], true

@@ -51,9 +51,10 @@ var durations = Format{Kind: Number, Duration: true}
 // Zero-padded codes such as 007 are labels. A column with no values holds numbers.
 func (c *Column) Infer() (Format, error) {
 	f := Format{Kind: c.likelyKind()}
-	if f.Kind == Label {
+	switch f.Kind {
+	case Label:
 		return f, nil
-	} else if f.Kind == duration {
+	case duration:
 		f = durations
 	}
 	f, err := c.parse(f, nil)
@@ -85,7 +86,7 @@ func (c *Column) likelyKind() Kind {
 		case allDigits(cell):
 			last, count = cell, &numbers
 			padded = padded || len(cell) >= 3 && cell[0] == '0'
-		case isISODay(cell):
+		case isISODay(cell) || len(cell) > 10 && isISODay(cell[:10]) && isDate(cell):
 			last, count = cell, &dates
 		case isNumber(cell) || isBound(cell):
 			last, count = cell, &numbers
@@ -202,7 +203,7 @@ func (c *Column) parse(hint Format, out []float64) (Format, error) {
 		} else {
 			mark = '.'
 		}
-		value = func(row int) (float64, error) { return numberValue(c.Label(row), mark) }
+		value = func(row int) (float64, error) { return numberValue(strings.TrimSpace(c.cell(row)), mark) }
 	default:
 		o, err := c.dateOrder(orderNamed(hint.DateOrder))
 		if err != nil {

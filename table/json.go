@@ -170,9 +170,10 @@ func cutObject(s []byte) (n int, object []byte) {
 		switch s[i] {
 		case '"':
 			for i++; i < len(s) && s[i] != '"'; i++ {
-				if s[i] == '\\' {
+				switch s[i] {
+				case '\\':
 					i++
-				} else if s[i] == '\n' { // the quote is not closed, as the parser will say
+				case '\n': // the quote is not closed, as the parser will say
 					return i, s[:i]
 				}
 			}
@@ -212,6 +213,8 @@ func (o *objects) fill(b *batch) error {
 	return nil
 }
 
+var lineEnds = strings.NewReplacer("\n", "", "\r", "")
+
 func (o *objects) addRow(b *batch, text string) error {
 	object, err := jsonlite.Parse(text)
 	if !utf8.ValidString(text) {
@@ -245,7 +248,7 @@ func (o *objects) addRow(b *batch, text string) error {
 		case value.Kind() == jsonlite.True || value.Kind() == jsonlite.False:
 			c.add(value.JSON())
 		default:
-			c.add(string(value.Compact(nil)))
+			c.add(lineEnds.Replace(value.JSON()))
 			c.traits |= hasNested
 		}
 	}

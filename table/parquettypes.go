@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"reflect"
 	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
 
-	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
@@ -22,7 +22,7 @@ import (
 // A parquetType is a column's type in a Parquet file, and how its values become cells.
 type parquetType struct {
 	parquet.Type
-	field arrow.Field // what Arrow's schema adds; its Type is nil if the file has none
+	field arrowField // what Arrow's schema adds, if the file has one
 
 	held      Kind
 	traits    traits
@@ -33,11 +33,11 @@ type parquetType struct {
 }
 
 func (t *parquetType) equal(u *parquetType) bool {
-	return t != nil && u != nil && parquet.EqualTypes(t.Type, u.Type) && arrow.TypeEqual(t.field.Type, u.field.Type) && t.field.Metadata.Equal(u.field.Metadata)
+	return t != nil && u != nil && parquet.EqualTypes(t.Type, u.Type) && reflect.DeepEqual(t.field, u.field)
 }
 
 // newParquetType follows LogicalTypes.md of apache/parquet-format.
-func newParquetType(stored parquet.Type, field arrow.Field) *parquetType {
+func newParquetType(stored parquet.Type, field arrowField) *parquetType {
 	t := &parquetType{Type: stored, field: field}
 	var logical format.LogicalTypeValue
 	if l := stored.LogicalType(); l != nil {
@@ -50,7 +50,11 @@ func newParquetType(stored parquet.Type, field arrow.Field) *parquetType {
 		t.traits, t.add = hasText, (*builder).addString
 	case *format.NullType: // no cell has a value
 	case *format.DateType:
-		t.floats(Date, hasDate|hasDay, func(v parquet.Value) float64 { return float64(v.Int32()) * secondsPerDay })
+		t.held, t.traits = Date, hasDate|hasDay
+		t.add = func(b *builder, v parquet.Value) bool {
+			b.values = append(b.values, float64(v.Int32())*secondsPerDay)
+			return true
+		}
 	case *format.TimestampType:
 		if t.ticks(Date, hasDate|hasDay, l.Unit.Value.Duration()); l.IsAdjustedToUTC {
 			t.traits |= hasClock | hasZone
@@ -139,11 +143,14 @@ func (t *parquetType) floats(held Kind, tr traits, value func(parquet.Value) flo
 
 func (t *parquetType) ticks(held Kind, tr traits, tick time.Duration) {
 	per := int64(time.Second / tick)
-	t.perSecond = per
-	t.floats(held, tr, func(v parquet.Value) float64 {
+	t.held, t.traits, t.perSecond = held, tr, per
+	t.add = func(b *builder, v parquet.Value) bool {
 		n := integer(v)
-		return float64(n/per) + float64(n%per)/float64(per)
-	})
+		seconds, rest := n/per, n%per
+		b.values = append(b.values, float64(seconds)+float64(rest)/float64(per))
+		const most = 1 << 31 // up to which a float64 is sure to resolve microseconds
+		return v.Kind() == parquet.Int64 && seconds < most && seconds > -most && rest*int64(tick)%1e3 == 0
+	}
 }
 
 func integer(v parquet.Value) int64 {
@@ -180,9 +187,12 @@ func decimalText(v parquet.Value, scale int) string {
 
 func (b *builder) addString(v parquet.Value) bool {
 	s := asString(v.ByteArray())
-	valid := strings.ToValidUTF8(s, "\ufffd")
-	b.add(valid)
-	return s != "" && valid == s
+	if !utf8.ValidString(s) {
+		b.add(strings.ToValidUTF8(s, "\ufffd"))
+		return false
+	}
+	b.add(s)
+	return s != ""
 }
 
 // addInterval spells months, days and milliseconds.

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/parquet-go/parquet-go"
 )
 
@@ -30,24 +29,30 @@ func (g inOrder) Fields() []parquet.Field { return g.fields }
 
 // The types of columns that are not from Parquet.
 var (
-	textType      = plainType(parquet.String(), arrow.BinaryTypes.String)
-	booleanType   = plainType(parquet.Leaf(parquet.BooleanType), arrow.FixedWidthTypes.Boolean)
-	integerType   = plainType(parquet.Int(64), arrow.PrimitiveTypes.Int64)
-	floatType     = plainType(parquet.Leaf(parquet.DoubleType), arrow.PrimitiveTypes.Float64)
-	durationType  = plainType(parquet.Leaf(parquet.Int64Type), arrow.FixedWidthTypes.Duration_us)
-	dayType       = plainType(parquet.Date(), arrow.FixedWidthTypes.Date32)
-	clockType     = plainType(parquet.TimeAdjusted(parquet.Microsecond, false), arrow.FixedWidthTypes.Time64us)
-	localTimeType = plainType(parquet.TimestampAdjusted(parquet.Microsecond, false), &arrow.TimestampType{Unit: arrow.Microsecond})
-	instantType   = plainType(parquet.Timestamp(parquet.Microsecond), arrow.FixedWidthTypes.Timestamp_us)
+	textType      = plainType(parquet.String(), "", arrowText)
+	booleanType   = plainType(parquet.Leaf(parquet.BooleanType), "", arrowBool)
+	integerType   = plainType(parquet.Int(64), "", arrowInt, 64, 1)
+	floatType     = plainType(parquet.Leaf(parquet.DoubleType), "", arrowFloat, 2)
+	durationType  = plainType(parquet.Leaf(parquet.Int64Type), "", arrowDuration, arrowMicroseconds)
+	dayType       = plainType(parquet.Date(), "", arrowDate)
+	clockType     = plainType(parquet.TimeAdjusted(parquet.Microsecond, false), "", arrowTime, arrowMicroseconds, 64)
+	localTimeType = plainType(parquet.TimestampAdjusted(parquet.Microsecond, false), "", arrowTimestamp, arrowMicroseconds)
+	instantType   = plainType(parquet.Timestamp(parquet.Microsecond), "UTC", arrowTimestamp, arrowMicroseconds)
 )
 
-func plainType(node parquet.Node, a arrow.DataType) *parquetType {
-	return &parquetType{Type: node.Type(), field: arrow.Field{Type: a}}
+func plainType(node parquet.Node, zone string, tag byte, parameters ...int32) *parquetType {
+	a := arrowType{tag: tag, zone: zone}
+	copy(a.parameters[:], parameters)
+	return &parquetType{Type: node.Type(), field: arrowField{arrowType: a}, perSecond: 1e6}
 }
 
 // typeOf returns the narrowest type that holds a column. Where cells are yet to be seen, it leaves room.
 func typeOf(c *Column) *parquetType {
-	switch t, class := c.traits, c.traits.class(); {
+	t := c.traits
+	if c.stored != nil && t&hasText == 0 {
+		t = c.allTraits()
+	}
+	switch class := t.class(); {
 	case class == hasBoolean:
 		return booleanType
 	case class == numeric && t&(hasFraction|hasFloat) == 0 && (t&unfinished == 0 || t&hasLong != 0):
@@ -58,7 +63,7 @@ func typeOf(c *Column) *parquetType {
 		return durationType
 	case c.held != Date:
 		return textType
-	case t&hasDay == 0:
+	case t&(hasDay|hasClock) == hasClock:
 		return clockType
 	case t&hasZone != 0:
 		return instantType
@@ -68,41 +73,31 @@ func typeOf(c *Column) *parquetType {
 	return dayType
 }
 
-func (w *parquetWriter) start(t *Table) error {
+func (w *parquetWriter) start(t *Table) {
 	// Arrow's schema must describe every column or none, and durations cannot do without it.
 	needed := slices.ContainsFunc(t.cols, func(c *Column) bool { return c.held == duration })
-	group := inOrder{Group: parquet.Group{}}
-	var fields []arrow.Field
+	group, described := inOrder{Group: parquet.Group{}}, true
 	for _, c := range t.cols {
 		stored := c.stored
-		if stored == nil || needed && stored.field.Type == nil {
+		if stored == nil || needed && stored.field.tag == 0 {
 			stored = typeOf(c)
 		}
-		node, field := parquet.Optional(parquet.Leaf(stored.Type)), stored.field
-		if categories, ok := field.Type.(*arrow.DictionaryType); ok { // they are stored as they turn up, so any order is lost
+		node := parquet.Optional(parquet.Leaf(stored.Type))
+		if stored.field.index.tag != 0 && stored.Kind() == parquet.ByteArray { // pyarrow cannot read categories in the default encoding
 			node = parquet.Encoded(node, &parquet.RLEDictionary)
-			field.Type = &arrow.DictionaryType{IndexType: categories.IndexType, ValueType: categories.ValueType}
 		}
-		group.Group[c.name], w.types = node, append(w.types, stored)
+		group.Group[c.name], w.types, described = node, append(w.types, stored), described && stored.field.tag != 0
 		group.fields = append(group.fields, parquet.Group{c.name: node}.Fields()[0])
-		if field.Name, field.Nullable = c.name, true; field.Type != nil {
-			fields = append(fields, field)
-		}
 	}
 	w.file = parquet.NewGenericWriter[any](w.out, parquet.NewSchema("table", group), parquet.Compression(&parquet.Snappy))
-	if len(fields) < len(t.cols) {
-		return nil
+	if described {
+		w.file.SetKeyValueMetadata(arrowKey, arrowSchema(t.Names(), w.types))
 	}
-	schema, err := arrowMetadata(fields)
-	w.file.SetKeyValueMetadata(arrowKey, schema)
-	return err
 }
 
 func (w *parquetWriter) write(t *Table) error {
 	if w.file == nil {
-		if err := w.start(t); err != nil {
-			return err
-		}
+		w.start(t)
 	}
 	var values []parquet.Value
 	for from := 0; from < t.rows; from += chunkRows {
@@ -128,8 +123,12 @@ func (w *parquetWriter) write(t *Table) error {
 
 // encode fills values with a column's cells from a row on, for the file's column j.
 func (t *parquetType) encode(values []parquet.Value, c *Column, from, j int) error {
-	own, raw := typeOf(c), t.equal(c.stored)
-	fits := raw || t == own || t == textType || t == floatType && own == integerType || t == localTimeType && own == dayType
+	own, raw := t, t.equal(c.stored)
+	if !raw {
+		own = typeOf(c)
+	}
+	fits := t == own || t == textType || t == floatType && own == integerType || t == localTimeType && own == dayType
+	kind := t.Kind()
 	for i := range values {
 		row := from + i
 		if raw && c.raw != nil {
@@ -142,7 +141,7 @@ func (t *parquetType) encode(values []parquet.Value, c *Column, from, j int) err
 		case c.isNull(row):
 			values[i] = parquet.NullValue().Level(0, 0, j)
 		case fits:
-			values[i] = t.value(c, row).Level(0, 1, j)
+			values[i] = t.value(kind, c, row).Level(0, 1, j)
 		default:
 			return c.Errorf(row, "%s is not of the type that the column's first rows have; write CSV", quote(c.Text(row)))
 		}
@@ -150,26 +149,26 @@ func (t *parquetType) encode(values []parquet.Value, c *Column, from, j int) err
 	return nil
 }
 
-func (t *parquetType) value(c *Column, row int) parquet.Value {
-	switch kind := t.Kind(); {
+func (t *parquetType) value(kind parquet.Kind, c *Column, row int) parquet.Value {
+	switch {
 	case kind == parquet.Double:
 		return parquet.DoubleValue(c.number(row))
 	case kind == parquet.ByteArray:
 		return parquet.ByteArrayValue(asBytes(c.Text(row)))
 	case kind == parquet.Boolean:
 		return parquet.BooleanValue(c.boolean(row))
-	case t == dayType:
+	case kind == parquet.Int32 && c.held == Date:
 		return parquet.Int32Value(int32(c.values[row] / secondsPerDay))
 	case kind == parquet.Int32:
 		return parquet.Int32Value(int32(int64(c.values[row])))
 	case c.held == Number:
 		return parquet.Int64Value(int64(c.values[row]))
 	case c.held == "":
-		n, _ := strconv.ParseInt(c.Text(row), 10, 64)
+		n, _ := strconv.ParseInt(c.cell(row), 10, 64)
 		return parquet.Int64Value(n)
 	}
 	seconds, nanos := c.instant(row)
-	return parquet.Int64Value(seconds*1e6 + int64(nanos/1e3))
+	return parquet.Int64Value(seconds*t.perSecond + int64(nanos)*t.perSecond/1e9)
 }
 
 func (w *parquetWriter) finish() error {

@@ -128,7 +128,10 @@ func (w *Writer) Write(t *Table) error {
 // Encode does the part of Write that needs no order. It may be called concurrently, with itself and
 // with WriteEncoded.
 func (w *Writer) Encode(t *Table) (_ *Encoded, err error) {
-	if t, err = t.forWriting(w.format, w.declared); err != nil {
+	if t, err = t.forWriting(w.format, w.declared); err == nil && w.format != delimited {
+		_, err = New(t.cols...) // these formats cannot have a name twice
+	}
+	if err != nil {
 		return nil, err
 	}
 	e := &Encoded{table: t}
@@ -155,10 +158,7 @@ func (t *Table) forWriting(format fileFormat, declared map[string]Format) (_ *Ta
 			return nil, err
 		}
 	}
-	if format == delimited {
-		return out, nil
-	}
-	return (&Table{rows: t.rows, at: t.at}).With(out.cols...) // the others cannot have a name twice
+	return out, nil
 }
 
 // WriteEncoded writes a chunk, which is then used up.
@@ -224,21 +224,23 @@ func (w *Writer) Discard() {
 // forWriting returns the column with the traits of the whole, and with its cells parsed if the format
 // is to store them as values. declared is what the caller says that they are, if anything.
 func (c *Column) forWriting(format fileFormat, declared Format) (*Column, error) {
-	if format == delimited && c.traits&(hasDate|hasDuration) == 0 {
-		return c, nil
-	}
 	d, out := c.dialect(), *c
-	if declared.Kind == Label && !d.typed {
+	// A format gets its own columns back as they came.
+	if format == delimited || format == d.format || c.held != "" || declared.Kind == Label && d.typed {
+		declared = Format{}
+	}
+	switch {
+	case declared.Kind == Label:
 		out.traits, out.survey = hasText|hasWord, nil
 		return &out, nil
+	case format == delimited && c.traits&(hasDate|hasDuration) == 0,
+		format == jsonRows && c.held == Number,
+		format == parquetFile && c.stored != nil,
+		declared.Kind == "" && c.traits&hasText != 0:
+		return c, nil // no other cell could make a difference
 	}
-	out.traits, out.survey = c.allTraits(), nil
-	if c.held != "" {
+	if out.traits, out.survey = c.allTraits(), nil; c.held != "" {
 		return &out, nil
-	}
-	// A format gets its own columns back as they came.
-	if format == delimited || format == d.format || declared.Kind == Label {
-		declared = Format{}
 	}
 	switch class := out.traits.class(); {
 	case declared.Kind == Number && !declared.Duration && class == numeric && out.traits&hasFraction == 0:
@@ -287,7 +289,7 @@ func (c *Column) isNull(row int) bool {
 	if c.held != "" {
 		return math.IsNaN(c.values[row])
 	}
-	cell := c.Text(row)
+	cell := c.cell(row)
 	if cell != "" && isDigit(cell[0]) {
 		return false
 	} else if class := c.traits.class(); class == hasText || class == 0 {
@@ -301,7 +303,7 @@ func (c *Column) number(row int) float64 {
 	if c.held != "" {
 		return c.values[row]
 	}
-	v, _ := parseNumber(c.Text(row), '.')
+	v, _ := parseNumber(c.cell(row), '.')
 	return v
 }
 
