@@ -43,6 +43,8 @@ type Config struct {
 	Forecast string `toml:"forecast"`
 	// Window cuts each long series into tasks of so many rows, to forecast.
 	Window int `toml:"window"`
+	// Horizon trains to forecast so many steps past the end of each series. It implies Forecast.
+	Horizon int `toml:"horizon"`
 
 	// Model is one of [Models].
 	Model string `toml:"model"`
@@ -112,7 +114,7 @@ func (c *Config) Columns() []string { return c.roles().Columns() }
 
 func (c *Config) roles() schema.Roles {
 	r := schema.Roles{
-		Task: c.Task, X: c.X, Y: c.Y, Categorical: c.Categorical, Past: c.Past, Events: c.Events, Forecast: c.Forecast, Window: c.Window,
+		Task: c.Task, X: c.X, Y: c.Y, Categorical: c.Categorical, Past: c.Past, Events: c.Events, Forecast: c.Forecast, Window: c.Window, Horizon: c.Horizon,
 		Outputs: map[string]schema.Declared{}, Continuous: c.Plain, OneAxis: model.TraitsOf(c.modelName()).OneAxis,
 	}
 	for _, names := range []iter.Seq[string]{maps.Keys(c.Kind), maps.Keys(c.Levels), maps.Keys(c.Bounds), maps.Keys(c.Censored)} {

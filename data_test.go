@@ -317,11 +317,6 @@ func TestOneLongSeries(t *testing.T) {
 	}
 }
 
-func TestLabelsCannotBeY(t *testing.T) {
-	_, err := heed.Train(t.Context(), csv("task,x,y\n1,1,yes\n2,1,no\n"), brief())
-	wantError(t, err, "row 2", "a y must be a number")
-}
-
 func TestInfinityIsNamed(t *testing.T) {
 	_, err := heed.Train(t.Context(), csv("task,x,y\n1,1,1\n1,2,Inf\n2,1,1\n3,1,1\n"), brief())
 	wantError(t, err, "test.csv", "row 3", `column "y"`)

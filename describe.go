@@ -35,6 +35,9 @@ type Columns struct {
 	Forecast bool   `json:"forecast"`
 	Relative bool   `json:"relative,omitempty"`
 	Window   int    `json:"window,omitempty"`
+	// Horizon is how many steps a model of series was trained to forecast, and Periods the cycles, in steps, that it looks for.
+	Horizon int   `json:"horizon,omitempty"`
+	Periods []int `json:"periods,omitempty"`
 	// Reach is how far along Order, from the start if it is relative, a fifth of the training tasks got.
 	Reach float64 `json:"reach,omitempty"`
 }
@@ -107,6 +110,9 @@ func describeColumns(s *schema.Schema) Columns {
 	if s.Order >= 0 {
 		c.Order = s.X[s.Order].Name
 	}
+	if s.Series != nil {
+		c.Horizon, c.Periods = s.Series.Horizon, slices.Clone(s.Calendar.Periods)
+	}
 	input := func(x *schema.X) Column {
 		return Column{
 			Name: x.Name, Format: x.Format, Varies: x.Varies, Missing: x.Missing, Min: x.Min, Max: x.Max,
@@ -126,6 +132,9 @@ func describeColumns(s *schema.Schema) Columns {
 		own := Column{
 			Name: y.Name, Format: y.Format, Varies: y.Min < y.Max, Missing: y.Missing, Min: y.Min, Max: y.Max, Transform: transform(y.Warp),
 			Labels: slices.Clone(y.Labels), Reading: string(y.Kind), Censored: y.Censored, Flag: y.Flag,
+		}
+		if s.Series != nil {
+			own.Transform = "" // each series has its own level and scale
 		}
 		if !y.IsLabel() {
 			own.Step, own.Low, own.High = y.Step, limitOf(y.Low), limitOf(y.High)

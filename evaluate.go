@@ -17,6 +17,8 @@ import (
 type EvaluateOptions struct {
 	// ContextSize is how many rows of a task [Model.Evaluate] shows the model. The default is that of training.
 	ContextSize Range
+	// Origins, if not 0, has Evaluate backtest each task from so many successive cut-offs.
+	Origins int
 	// Seed chooses its splits.
 	Seed uint64
 	// Threads is how many to use; 0 stands for all cores.
@@ -27,7 +29,7 @@ type EvaluateOptions struct {
 // context and targets a few times, in the ways that training used.
 func (m *Model) Evaluate(ctx context.Context, data *table.Table, options EvaluateOptions) (*Evaluation, error) {
 	splits := evaluate.Splits{
-		ContextSize: task.Range(cmp.Or(options.ContextSize, m.training.ContextSize)), TargetSize: task.Range(m.training.TargetSize), Seed: options.Seed,
+		ContextSize: task.Range(cmp.Or(options.ContextSize, m.training.ContextSize)), TargetSize: task.Range(m.training.TargetSize), Seed: options.Seed, Origins: options.Origins,
 	}
 	return recast[Evaluation](evaluate.Tasks(ctx, m.predictor, m.scores.Model, data, splits, options.Threads))
 }

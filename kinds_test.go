@@ -277,7 +277,7 @@ func TestEveryModelLearnsMixedKinds(t *testing.T) {
 			cfg.Network = func(n *heed.Network) { n.Width, n.Layers, n.Draws = 32, min(n.Layers, 2), 4 }
 			trained := must(heed.Train(context.Background(), past, cfg))
 			m := must(heed.LoadFrom(bytes.NewReader(encoded(trained))))
-			same(t, answer(m, seen, at, heed.PredictOptions{}), answer(trained, seen, at, heed.PredictOptions{}), "n_mean", "mode_p_car", "assay_q0.5", "ok_likeliest")
+			same(t, answer(m, seen, at, heed.PredictOptions{}), answer(trained, seen, at, heed.PredictOptions{}), "n_mean", "mode_p_car", "assay_q0.5", "ok_p_true")
 			alone := must(m.EvaluateAt(context.Background(), seen, at, heed.EvaluateOptions{}))
 			// Guessing from all tasks alone scores about -1.5, -1.3, -1.3 and -0.69.
 			for i, least := range []float64{-1.4, -1.0, -0.9, -0.4} {

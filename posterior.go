@@ -2,7 +2,6 @@ package heed
 
 import (
 	"context"
-	"slices"
 
 	"github.com/heed-np/heed/internal/decide"
 	"github.com/heed-np/heed/internal/diag"
@@ -32,7 +31,12 @@ func newPosterior(inner *predict.Single, err error) (*Posterior, error) {
 }
 
 // Used returns, for each y, the number of the context's rows that were used.
-func (p *Posterior) Used() []int { return slices.Clone(p.inner.Readings) }
+func (p *Posterior) Used() (used []int) {
+	for output := range p.inner.Schema.Y {
+		used = append(used, p.inner.Used(output))
+	}
+	return used
+}
 
 // Warnings returns those about the context.
 func (p *Posterior) Warnings() []Warning {

@@ -3,6 +3,8 @@ package heed
 import (
 	"context"
 
+	"github.com/heed-np/heed/internal/decide"
+	"github.com/heed-np/heed/internal/diag"
 	"github.com/heed-np/heed/internal/predict"
 	"github.com/heed-np/heed/internal/schema"
 	"github.com/heed-np/heed/table"
@@ -20,6 +22,9 @@ type PredictOptions struct {
 	Above, Below map[string]float64
 	// LogPDF adds the log density of the y that the targets hold.
 	LogPDF bool
+	// TotalBy names columns of the targets. [Model.Predict] then returns a row for each combination of them,
+	// with the prediction of the sum of y over its rows.
+	TotalBy []string
 	// Threads is how many to use; 0 stands for all cores.
 	Threads int
 }
@@ -30,6 +35,10 @@ type PredictOptions struct {
 // Rows of seen, which may be nil, and of at are matched by the task columns; if neither table has
 // any, all rows are one task. A task with no context gets the population's prediction.
 func (m *Model) Predict(ctx context.Context, seen, at *table.Table, options PredictOptions) (*table.Table, []Warning, error) {
+	if len(options.TotalBy) > 0 {
+		out, warnings, err := decide.Totals(ctx, m.predictor, seen, at, predict.TableOptions(options))
+		return out, warningsOf(warnings), err
+	}
 	t, err := m.predictor.Tabulator(seen, predict.TableOptions(options))
 	if err != nil {
 		return nil, nil, err
@@ -49,6 +58,9 @@ type Source interface {
 // PredictStream is [Model.Predict] for any number of targets. It reads, predicts and writes a few
 // chunks at a time, in order. The caller closes the writer.
 func (m *Model) PredictStream(ctx context.Context, seen *table.Table, at Source, out *table.Writer, options PredictOptions) ([]Warning, error) {
+	if len(options.TotalBy) > 0 {
+		return nil, diag.Usagef("totals need all their rows at once, so use Predict")
+	}
 	t, err := m.predictor.Tabulator(seen, predict.TableOptions(options))
 	if err != nil {
 		return nil, err
@@ -78,6 +90,19 @@ func (m *Model) Grid(context *table.Table, axes ...string) (*Grid, error) {
 		return nil, err
 	}
 	inner, err := c.Grid(axes)
+	if err != nil {
+		return nil, err
+	}
+	return &Grid{inner: inner}, nil
+}
+
+// Horizon lays out, for each task of a context, so many steps after its last reading, on its own calendar.
+func (m *Model) Horizon(context *table.Table, steps int) (*Grid, error) {
+	c, err := m.file.Schema.ReadContext(context)
+	if err != nil {
+		return nil, err
+	}
+	inner, err := c.Horizon(steps)
 	if err != nil {
 		return nil, err
 	}

@@ -23,6 +23,16 @@ type OutputScores struct {
 	// FillingInRule and ForecastingRule are the best baselines on the same rows.
 	FillingInRule   *Rule `json:"filling_in_rule,omitempty"`
 	ForecastingRule *Rule `json:"forecasting_rule,omitempty"`
+	// BySteps has the scores of backtests by how far ahead they looked.
+	BySteps []StepScores `json:"by_steps,omitempty"`
+}
+
+// StepScores are those of the forecasts so many steps ahead. Coverage is that of the 90% interval, and nil for labels.
+type StepScores struct {
+	Steps    int       `json:"steps"`
+	Rows     int       `json:"rows"`
+	CRPS     Estimate  `json:"crps"`
+	Coverage *Estimate `json:"coverage90,omitempty"`
 }
 
 // A Report holds one output's scores, in all and by parts.

@@ -34,6 +34,8 @@ const (
 	BeyondLimit WarningKind = "beyond_limit"
 	// FutureInput: a forecast takes an x that changes within tasks as known ahead.
 	FutureInput WarningKind = "future_input"
+	// IndependentTasks: totals were drawn as if tasks shared no shocks.
+	IndependentTasks WarningKind = "independent_tasks"
 	// RarelyReached: targets lie further along than four fifths of the training tasks got.
 	RarelyReached WarningKind = "rarely_reached"
 	// RenamedColumn: a column of the targets had the name of one of the answer's, and now ends in _given.

@@ -1,6 +1,7 @@
 // Quality measures what docs/model.md, docs/decisions.md and docs/server.md report.
 //
 //	go run ./bench/quality tables [-model NAME] FOLDER...
+//	go run ./bench/quality series [-backtest] FOLDER...
 //	go run ./bench/quality parts [-steps N] FOLDER...
 //	go run ./bench/quality bayes [-tasks N] MODEL
 //	go run ./bench/quality curves [-model NAME] [-steps N] [-seed N]
@@ -19,10 +20,10 @@ import (
 
 func main() {
 	commands := map[string]func(*flag.FlagSet, *heed.Config) func(){
-		"tables": tables, "parts": parts, "bayes": bayes, "curves": curves, "regret": regret, "load": load,
+		"tables": tables, "series": forecasts, "parts": parts, "bayes": bayes, "curves": curves, "regret": regret, "load": load,
 	}
 	if len(os.Args) < 2 || commands[os.Args[1]] == nil {
-		fmt.Fprintln(os.Stderr, "usage: quality tables|parts|bayes|curves|regret|load [-help]")
+		fmt.Fprintln(os.Stderr, "usage: quality tables|series|parts|bayes|curves|regret|load [-help]")
 		os.Exit(2)
 	}
 	var cfg heed.Config

@@ -25,7 +25,7 @@ import (
 const (
 	demoPastTasks = 120
 	demoNewTasks  = 800
-	demoSeenRows  = 12
+	demoSeenRows  = 8
 	demoSteps     = 400
 )
 

@@ -30,6 +30,11 @@ it scores that one split, against the y that --at holds.`,
 			if (len(data) == 0) == (q.at == nil) || len(data) > 0 && q.context != nil {
 				return usagef("give either DATA, or --context FILE and --at FILE")
 			}
+			if err := refuseZero(cmd, "origins"); err != nil {
+				return err
+			} else if options.Origins != 0 && len(data) == 0 {
+				return usagef("--origins cuts the tasks of DATA itself, so give that in place of --context and --at")
+			}
 			q.at = append(q.at, data...)
 			options.Seed, options.Threads = a.seed, a.threads
 			return a.evaluate(cmd, args[0], &q, len(data) > 0, options, r)
@@ -40,6 +45,7 @@ it scores that one split, against the y that --at holds.`,
 	addFilesFlag(cmd, &q.context, "context", "the `FILE` of rows to show the model")
 	addFilesFlag(cmd, &q.at, "at", "the `FILE` of rows to score it on")
 	flags.TextVar(&options.ContextSize, "context-size", heed.Range{}, "with DATA, show the model `A[:B]` rows of each task (default: as in training)")
+	flags.IntVar(&options.Origins, "origins", 0, "with DATA, backtest each task from `N` successive cut-offs, and score by steps ahead")
 	r.add(cmd)
 	a.addReadingFlags(cmd)
 	return cmd

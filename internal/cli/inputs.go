@@ -62,7 +62,20 @@ func (a *app) readColumns(paths, columns []string, maxRows int) (*table.Table, e
 }
 
 // query holds the flags that say what was seen and what to predict.
-type query struct{ context, at, grid []string }
+type query struct {
+	context, at, grid []string
+	horizon           int
+}
+
+// laidOut reports whether the rows to predict come from flags, not from a file.
+func (q *query) laidOut() bool { return q.grid != nil || q.horizon != 0 }
+
+func (q *query) layOut(in report.Query) (*heed.Grid, error) {
+	if q.grid != nil {
+		return in.Model.Grid(in.Seen, q.grid...)
+	}
+	return in.Model.Horizon(in.Seen, q.horizon)
+}
 
 // addFilesFlag adds a flag that names an input table, and may be repeated.
 func addFilesFlag(cmd *cobra.Command, paths *[]string, name, usage string) {
@@ -80,11 +93,12 @@ func (a *app) addQueryFlags(cmd *cobra.Command, q *query) {
 	addFilesFlag(cmd, &q.context, "context", "the `FILE` of rows observed so far")
 	addFilesFlag(cmd, &q.at, "at", "the `FILE` of rows to predict")
 	cmd.Flags().StringArrayVar(&q.grid, "grid", nil, "in place of --at, predict at `COL=A:B:STEP` or COL=VALUE; may be repeated")
-	cmd.MarkFlagsMutuallyExclusive("at", "grid")
+	cmd.Flags().IntVar(&q.horizon, "horizon", 0, "in place of --at, predict the `N` steps after each task's last reading")
+	cmd.MarkFlagsMutuallyExclusive("at", "grid", "horizon")
 	a.addReadingFlags(cmd)
 }
 
-var errNoTargets = usagef("say what to predict, with --at FILE or --grid COL=A:B:STEP")
+var errNoTargets = usagef("say what to predict, with --at FILE or --grid COL=A:B:STEP, or --horizon N")
 
 // readContext reads a model and any context, having checked that out can be written.
 func (a *app) readContext(modelPath string, q *query, out string) (in report.Query, err error) {
@@ -108,8 +122,8 @@ func (a *app) readInputs(modelPath string, q *query, out string) (in report.Quer
 		return in, err
 	}
 	defer limitMemory(workBytes)
-	if q.grid != nil {
-		grid, err := in.Model.Grid(in.Seen, q.grid...)
+	if q.laidOut() {
+		grid, err := q.layOut(in)
 		if err == nil {
 			in.At, err = grid.Table()
 		}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"math"
 	"runtime/debug"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/heed-np/heed"
+	"github.com/heed-np/heed/internal/report"
 	"github.com/heed-np/heed/table"
 )
 
@@ -30,7 +32,8 @@ Rows of --context and --at are matched by the task columns. If neither has any, 
 task. A task with no context gets the population's prediction. Past inputs and events, planned
 ones too, go in --context; a row there may leave y empty.`,
 		Example: `  heed predict wear.heed --context seen.csv --at next.csv
-  heed predict wear.heed --context seen.csv --grid cycle=1:50:1 --above 0.6 -o wear.xlsx`,
+  heed predict wear.heed --context seen.csv --grid cycle=1:50:1 --above 0.6 -o wear.xlsx
+  heed predict sales.heed --context past.csv --horizon 12 --total-by month`,
 		Args: arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options.Threads = a.threads
@@ -43,24 +46,30 @@ ones too, go in --context; a row there may leave y empty.`,
 	flags.Func("above", "add the chance of being strictly above `V`; with several y, COL=V", limitsInto(&options.Above))
 	flags.Func("below", "add the chance of being strictly below `V`; with several y, COL=V", limitsInto(&options.Below))
 	flags.BoolVar(&options.LogPDF, "logpdf", false, "add the log density of the y that --at holds, or the log probability of a label, a step or a censored value")
+	flags.StringSliceVar(&options.TotalBy, "total-by", nil, "predict the sum of y over the rows of each combination of `COLS`")
 	addTableOutputFlag(cmd, &out)
 	return cmd
 }
 
 func (a *app) predict(cmd *cobra.Command, modelPath string, q *query, options heed.PredictOptions, out string) error {
-	if q.at == nil && q.grid == nil {
+	if q.at == nil && !q.laidOut() {
 		return errNoTargets
 	}
 	if options.LogPDF && q.at == nil {
 		return usagef("--logpdf needs --at FILE, with the y that was measured; a grid has none")
+	}
+	if len(options.TotalBy) > 0 {
+		return a.answer(cmd, modelPath, q, out, func(ctx context.Context, in report.Query) (*table.Table, []heed.Warning, error) {
+			return in.Model.Predict(ctx, in.Seen, in.At, options)
+		})
 	}
 	in, err := a.readContext(modelPath, q, out)
 	if err != nil {
 		return err
 	}
 	var at heed.Source
-	if q.grid != nil {
-		if at, err = in.Model.Grid(in.Seen, q.grid...); err != nil {
+	if q.laidOut() {
+		if at, err = q.layOut(in); err != nil {
 			return err
 		}
 	} else {

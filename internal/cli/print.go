@@ -186,6 +186,12 @@ func columnNotes(c heed.Column, all heed.Columns) string {
 		if all.Relative {
 			notes = append(notes, "counted from each task's start")
 		}
+		if all.Horizon > 0 {
+			notes = append(notes, "forecast "+diag.Plural(all.Horizon, "step")+" ahead")
+		}
+		for _, period := range all.Periods {
+			notes = append(notes, fmt.Sprintf("seasons of %d steps", period))
+		}
 	}
 	if c.Transform != "" {
 		notes = append(notes, c.Transform+" scale")
@@ -280,11 +286,31 @@ func evaluationTables(e *heed.Evaluation) (tables []report.Table) {
 			rows = append(rows, append([]string{p.name}, scoreCells(p.Scores)...))
 		}
 		tables = append(tables, report.Table{Header: append([]string{o.Column}, scoreHeader(o.All)...), Rows: rows})
+		if len(o.BySteps) > 0 {
+			tables = append(tables, stepsTable(o))
+		}
 	}
 	if e.Information != nil {
 		tables = append(tables, informationTable(e))
 	}
 	return tables
+}
+
+// stepsTable shows some of the scores by steps ahead. The JSON has them all.
+func stepsTable(o heed.OutputScores) report.Table {
+	const most = 18
+	t := report.Table{Header: []string{o.Column + ": steps ahead", "rows", "CRPS", "in 90% interval"}}
+	for i, s := range o.BySteps {
+		if stride := (len(o.BySteps) + most - 1) / most; i > 0 && (len(o.BySteps)-1-i)%stride != 0 {
+			continue
+		}
+		covered := ""
+		if s.Coverage != nil {
+			covered = fmt.Sprintf("%.1f%%", 100*s.Coverage.Value)
+		}
+		t.Rows = append(t.Rows, []string{strconv.Itoa(s.Steps), strconv.Itoa(s.Rows), spellEstimate(s.CRPS), covered})
+	}
+	return t
 }
 
 func informationTable(evaluations ...*heed.Evaluation) report.Table {

@@ -48,7 +48,7 @@ has passed the limit at that row or an earlier one of --at. That does not apply 
 
 // answer writes the table that ask makes of a query.
 func (a *app) answer(cmd *cobra.Command, modelPath string, q *query, out string, ask func(context.Context, report.Query) (*table.Table, []heed.Warning, error)) error {
-	if q.at == nil && q.grid == nil {
+	if q.at == nil && !q.laidOut() {
 		return errNoTargets
 	}
 	in, err := a.readInputs(modelPath, q, out)

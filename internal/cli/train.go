@@ -36,7 +36,7 @@ Ctrl-C keeps the work: run the same command with --resume to finish it.`,
 		Example: `  heed train past.csv --task unit --x cycle,load --y wear --forecast cycle -o wear.heed
   heed train care.csv --task patient --x hour --y level --forecast hour --past creatinine --events dose -o level.heed
   heed train visits.csv --task patient --x week --y pain --levels pain=none,mild,severe -o pain.heed
-  heed train sales.xlsx --x day --y sold --window 60 --time 2m -o sales.heed
+  heed train sales.xlsx --task store --x month --y sold --horizon 12 -o sales.heed
   heed train --images faces/ -o faces.heed`,
 		Args: p.arguments,
 		RunE: a.inCluster(func(cmd *cobra.Command, args []string) error {
@@ -125,7 +125,7 @@ func (a *app) train(ctx context.Context, data *table.Table, cfg heed.Config, out
 			Warnings []heed.Warning `json:"warnings,omitempty"`
 		}{m.Describe(), m.Warnings()})
 	}
-	printf(a.stdout, "Saved %s. On tasks held out of training:\n\n", out)
+	printf(a.stdout, "Saved %s. On %s held out of training:\n\n", out, map[bool]string{false: "tasks", true: "the latest readings,"}[cfg.Horizon > 0])
 	printEvaluation(a.stdout, m.Describe().Scores)
 	return m, nil
 }

@@ -40,6 +40,7 @@ func (t *trainingFlags) add(cmd *cobra.Command) {
 	})
 	byColumn(flags, &c.Censored, "censored", "name the column that marks a y's readings as exact (0), at most (1) or at least (-1 or 2): `COL=FLAG`",
 		func(text string) (string, error) { return text, nil })
+	flags.IntVar(&c.Horizon, "horizon", 0, "learn to forecast `N` steps past the end of each series")
 	flags.IntVar(&c.Window, "window", 0, "cut each long series into tasks of `N` rows, to forecast")
 	flags.IntVar(&c.Steps, "steps", 0, "take exactly `N` optimiser steps per network (default: chosen from the data)")
 	flags.Var((*durationFlag)(&c.Time), "time", "train the best model that fits in this `TIME`, such as 90s or 10m")
@@ -82,7 +83,7 @@ func (a *app) config(cmd *cobra.Command, t *trainingFlags) (cfg heed.Config, err
 			return cfg, err
 		}
 	}
-	if err := refuseZero(cmd, "steps", "ensemble", "batch", "window"); err != nil {
+	if err := refuseZero(cmd, "steps", "ensemble", "batch", "window", "horizon"); err != nil {
 		return cfg, err
 	}
 	if t.given.Steps != 0 || t.given.Time != 0 { // either replaces the file's budget

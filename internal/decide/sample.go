@@ -88,21 +88,21 @@ func checkDraws(draws, rows, taskRows int) error {
 // A path is some targets of one task, in the order of their x.
 type path struct {
 	*predict.Posterior
-	values *schema.Values
-	rows   []int32
-	key    uint64
+	values    *schema.Values
+	rows      []int32
+	key, seed uint64
 }
 
 func newPath(p *predict.Posterior, v *schema.Values, rows []int32, seed uint64) *path {
 	name := fnv.New64a()
 	name.Write([]byte(p.Key))
-	path := &path{Posterior: p, values: v, rows: slices.Clone(rows), key: ops.Hash(seed, name.Sum64())}
+	path := &path{Posterior: p, values: v, rows: slices.Clone(rows), key: ops.Hash(seed, name.Sum64()), seed: seed}
 	p.Schema.Sort(v, path.rows)
 	return path
 }
 
 func (p *path) draw(ctx context.Context, output, count int, level bool) (*ensemble.Curves, error) {
-	return p.Draw(ctx, p.values, p.rows, ensemble.Draw{Output: output, Count: count, Key: p.key, Level: level})
+	return p.Draw(ctx, p.values, p.rows, ensemble.Draw{Output: output, Count: count, Key: p.key, Level: level, Shock: ensemble.Shock{Seed: p.seed}})
 }
 
 // readings draws curves of an output, and hands each one's reading at each row to use.
@@ -113,14 +113,19 @@ func (p *path) readings(ctx context.Context, output, count int, use func(curve, 
 		if err != nil {
 			return err
 		}
-		for i := range settled {
-			curve, k := i/len(p.rows), i%len(p.rows)
-			switch y := p.Likelihoods[latent].Decode(float64(curves.Curve(curve)[k])); {
-			case split == nil:
-				use(curve, k, y)
-			case !settled[i]: // A no leaves the next label, until a later question is asked.
-				settled[i] = y == 1
-				use(curve, k, float64(split.Order[place+1-int(y)]))
+		ys := make([]float64, len(p.rows))
+		for curve := range count {
+			for k, z := range curves.Curve(curve) {
+				ys[k] = p.Likelihoods[latent].Decode(float64(z))
+			}
+			p.KeepRising(output, ys, p.values, p.rows)
+			for k, y := range ys {
+				if i := curve*len(ys) + k; split == nil {
+					use(curve, k, y)
+				} else if !settled[i] { // A no leaves the next label, until a later question is asked.
+					settled[i] = y == 1
+					use(curve, k, float64(split.Order[place+1-int(y)]))
+				}
 			}
 		}
 	}

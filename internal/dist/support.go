@@ -27,6 +27,13 @@ func (s *Support) Within(low, high float64) *Support {
 	return &narrowed
 }
 
+// AtLeast returns the support with a further lower limit, at which readings are as exact as they were.
+func (s *Support) AtLeast(low float64) *Support {
+	raised := s.Within(low, math.Inf(1))
+	raised.Exact = s == nil || s.Exact
+	return raised
+}
+
 // nearest returns the value that is nearest to y.
 func (s *Support) nearest(y float64) float64 {
 	if s == nil {

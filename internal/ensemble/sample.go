@@ -25,6 +25,7 @@ type Draw struct {
 	Key uint64
 	// Level leaves out reading noise, if the ensemble tells it from the level.
 	Level bool
+	Shock Shock
 }
 
 // Curves is joint draws of one output. With reading noise, each row's margin is exactly its prediction.
@@ -33,6 +34,8 @@ type Curves struct {
 	// Noise is the variance of each row's reading noise, or nil if the ensemble cannot tell.
 	Noise  []float32
 	values []float32
+	// shocks has each row's shared surprise in each curve, if there are any.
+	shocks []float32
 }
 
 // Curve returns a view of one draw, with a value for each row.
@@ -48,6 +51,9 @@ const (
 
 func (d *Draw) key(curve, stream int) uint64 {
 	key := ops.Hash(ops.Hash(d.Key, uint64(curve)), uint64(stream))
+	if d.Shock.Share > 0 && stream <= streamComponent { // Tasks that share shocks are wrong in the same way too.
+		key = ops.Hash(ops.Hash(d.Shock.Seed, uint64(curve)), uint64(stream))
+	}
 	if stream == streamMember {
 		return key
 	}

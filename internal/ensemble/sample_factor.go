@@ -20,6 +20,10 @@ type factor struct {
 
 // draw sets the listed curves to z, or to its shared part alone.
 func (f *factor) draw(c *Curves, d *Draw, curves []int, withOwn bool) {
+	if d.Shock.Share > 0 {
+		f.drawShocked(c, d, curves, withOwn)
+		return
+	}
 	const block = 64
 	rank := len(f.shared) / c.Rows
 	normals, mixed := make([]float32, block*rank), make([]float32, block*c.Rows)

@@ -2,11 +2,13 @@ package evaluate
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/heed-np/heed/internal/predict"
+	"github.com/heed-np/heed/internal/schema"
 	"github.com/heed-np/heed/internal/score"
 	"github.com/heed-np/heed/internal/task"
 )
@@ -17,6 +19,7 @@ const (
 	taskMean
 	nearestReading
 	straightLine
+	lastSeason
 	baselineCount
 )
 
@@ -25,6 +28,7 @@ var baselineNames = [baselineCount]string{
 	"guessing the average of the task's readings",
 	"repeating the nearest reading",
 	"a straight line through the task's readings",
+	"repeating the last season",
 }
 
 // labelBaselineNames are those of labels, whose chances lean on the shares of all tasks, since none is ever certain.
@@ -33,6 +37,7 @@ var labelBaselineNames = [baselineCount]string{
 	"guessing each label's share in the task's readings",
 	"favouring the label of the nearest reading",
 	"favouring the labels of the nearer readings",
+	"favouring the label of the last season",
 }
 
 // baselines are those of one output of one context.
@@ -44,11 +49,26 @@ type baselines struct {
 	overall, average, centre, slope float64
 	// counts is each label's in training.
 	counts []float64
+	// byStep has the readings by their place in the calendar, if that has a cycle.
+	calendar *schema.Calendar
+	byStep   map[int]float64
 }
 
 func newBaselines(p *predict.Posterior, output int) *baselines {
 	s := p.Schema
 	b := &baselines{order: s.OrderInput(), overall: s.Y[output].Mean, average: s.Y[output].Mean, counts: s.Y[output].Counts}
+	if c := s.Calendar; c != nil && len(c.Periods) > 0 {
+		b.calendar, b.byStep = c, map[int]float64{}
+		read := slices.Clone(p.Read)
+		if len(read) > 0 {
+			s.Sort(p.Values, read)
+		}
+		for _, row := range read {
+			if y := p.Values.Y[output][row]; !math.IsNaN(y) {
+				b.byStep[int(math.Round(c.Position(p.Values.X[s.Order][row])))] = y
+			}
+		}
+	}
 	var rows []int32
 	var x []float64
 	_, canonical := p.Points.Canonical() // so that ties do not depend on the order of the rows
@@ -67,8 +87,19 @@ func newBaselines(p *predict.Posterior, output int) *baselines {
 	return b
 }
 
+// seasonal returns the latest reading a whole number of cycles before a time, as the seasonal naive forecast does.
+func (b *baselines) seasonal(time, otherwise float64) float64 {
+	const mostCycles = 400
+	for cycles := 1; b.byStep != nil && cycles <= mostCycles; cycles++ {
+		if y, ok := b.byStep[int(math.Round(b.calendar.Position(time)))-cycles*b.calendar.Periods[0]]; ok {
+			return y
+		}
+	}
+	return otherwise
+}
+
 // score adds what each baseline makes of one target.
-func (b *baselines) score(scores *[baselineCount]score.Accumulator, o score.Outcome, target task.Points) {
+func (b *baselines) score(scores *[baselineCount]score.Accumulator, o score.Outcome, target task.Points, time float64) {
 	distances, nearest := make([]float64, len(b.y)), b.average
 	for row := range b.y {
 		// Nearness is along the ordering input if there is one.
@@ -82,13 +113,13 @@ func (b *baselines) score(scores *[baselineCount]score.Accumulator, o score.Outc
 		nearest = b.y[floats.MinIdx(distances)]
 	}
 	if o.Scale != score.Numbers {
-		for i, chances := range b.chances(distances) {
+		for i, chances := range b.chances(distances, b.seasonal(time, nearest)) {
 			scores[i].AddChances(o, chances)
 		}
 		return
 	}
 	line := b.average + b.slope*(float64(target.X[max(b.order, 0)])-b.centre)
-	for i, guess := range [...]float64{overallMean: b.overall, taskMean: b.average, nearestReading: nearest, straightLine: line} {
+	for i, guess := range [...]float64{overallMean: b.overall, taskMean: b.average, nearestReading: nearest, straightLine: line, lastSeason: b.seasonal(time, nearest)} {
 		if s := o.Dist.Support; s != nil {
 			guess = min(max(guess, s.Low), s.High)
 		}
@@ -97,7 +128,7 @@ func (b *baselines) score(scores *[baselineCount]score.Accumulator, o score.Outc
 }
 
 // chances returns each baseline's chances of the labels, given each reading's distance from the target.
-func (b *baselines) chances(distances []float64) (all [baselineCount][]float64) {
+func (b *baselines) chances(distances []float64, seasonal float64) (all [baselineCount][]float64) {
 	// The shares of all tasks count for two readings, the nearest for four, and each further one for less.
 	const prior, nearest, fading = 2, 4, 0.7
 	for i := range all {
@@ -109,6 +140,7 @@ func (b *baselines) chances(distances []float64) (all [baselineCount][]float64) 
 		label := int(b.y[row])
 		if all[taskMean][label]++; rank == 0 {
 			all[nearestReading][label] += nearest
+			all[lastSeason][int(seasonal)] += nearest
 		}
 		all[straightLine][label], weight = all[straightLine][label]+weight, weight*fading
 	}

@@ -30,6 +30,8 @@ type Episode struct {
 type Splits struct {
 	ContextSize, TargetSize task.Range
 	Seed                    uint64
+	// Origins, if not 0, asks for backtests from so many cut-offs. A model of series has at least one.
+	Origins int
 }
 
 // Splitter returns the splitter for a schema's tasks: forecasts alone, or some among the filling in.
@@ -54,6 +56,9 @@ func (o Splits) Random(task int) *rand.Rand {
 // Episodes returns the splits by which some tasks are scored, when so many are in all. They depend on the
 // task, the seed and the sizes, and so are the same for every model. Neighbours are of different tasks.
 func (o Splits) Episodes(s *schema.Schema, d *schema.Data, tasks []int, all int) []Episode {
+	if o.Origins > 0 || s.Series != nil {
+		return Backtests(s, d, max(o.Origins, 1))
+	}
 	splitter, each := o.Splitter(s), min(max((Enough+all/2)/max(all, 1), 1), 12)
 	episodes := make([]Episode, each*len(tasks))
 	var split task.Episode
@@ -105,7 +110,11 @@ func (e *Episode) answer(q *predict.Query, p *predict.Posterior, v *schema.Value
 func (e *Episode) outcome(p *predict.Posterior, v *schema.Values, row int32, latent int, y float64, d dist.Distribution) score.Outcome {
 	output := p.Likelihoods[latent].Output
 	d = p.Schema.Y[output].Measurable(d, y, v.Side(output, row))
-	return score.Outcome{Task: e.ID, Output: latent, ContextRows: p.Readings[latent], Forecast: e.Forecast, Y: y, Dist: d}
+	o := score.Outcome{Task: e.ID, Output: latent, ContextRows: p.Readings[latent], Forecast: e.Forecast, Y: y, Dist: d}
+	if p.Schema.Series != nil && d.Warp != nil && d.Warp.Kind == dist.Identity {
+		o.Unit = d.Warp.Unit
+	}
+	return o
 }
 
 // Outcomes returns what the episodes' targets, which are rows of v, say of each latent value, with its prediction.

@@ -24,8 +24,9 @@ type Evaluation struct {
 type OutputScores struct {
 	Column string `json:"column"`
 	score.Report
-	FillingInRule   *Rule `json:"filling_in_rule,omitempty"`
-	ForecastingRule *Rule `json:"forecasting_rule,omitempty"`
+	FillingInRule   *Rule        `json:"filling_in_rule,omitempty"`
+	ForecastingRule *Rule        `json:"forecasting_rule,omitempty"`
+	BySteps         []StepScores `json:"by_steps,omitempty"`
 }
 
 // A Rule is a baseline, and how it did.
@@ -41,6 +42,8 @@ type Rule struct {
 type Scorer struct {
 	// Measure asks for the information measures too.
 	Measure bool
+	// BySteps asks for the scores of forecasts by steps ahead. A model of series always gets them.
+	BySteps bool
 
 	schema    *schema.Schema
 	model     score.Accumulator
@@ -48,6 +51,9 @@ type Scorer struct {
 	// readings and ahead are the sizes of the contexts, and how far past them the targets lie.
 	readings, ahead map[job]extent
 	information     information
+	// steps has those of one episode, and bySteps the means of all.
+	steps   []stepScore
+	bySteps map[[2]int]*stepMeans
 }
 
 // A job is one output's filling in or forecasting.
@@ -78,6 +84,7 @@ func (s *Scorer) Add(ctx context.Context, q *predict.Query, v *schema.Values, ep
 	for wave := range slices.Chunk(episodes, measuredEpisodes) {
 		parts, probes := make([]Scorer, len(wave)), make([]probe, len(wave))
 		err := each(ctx, q, wave, func(i int, p *predict.Posterior) {
+			parts[i].BySteps = s.BySteps || q.Schema.Series != nil
 			parts[i].score(q, p, v, &wave[i])
 			if measure {
 				probes[i] = newProbe(p, v, wave, i)
@@ -97,8 +104,9 @@ func (s *Scorer) Add(ctx context.Context, q *predict.Query, v *schema.Values, ep
 
 func (s *Scorer) score(q *predict.Query, p *predict.Posterior, v *schema.Values, e *Episode) {
 	var rivals []*baselines
+	var used []int
 	for output := range v.Y {
-		rivals = append(rivals, newBaselines(p, output))
+		rivals, used = append(rivals, newBaselines(p, output)), append(used, p.Used(output))
 	}
 	order, end := p.Schema.Order, math.NaN()
 	if e.Forecast && len(p.Rows) > 0 {
@@ -111,8 +119,13 @@ func (s *Scorer) score(q *predict.Query, p *predict.Posterior, v *schema.Values,
 			}
 			o := e.outcome(p, v, row, output, ys[row], a.At(i, output))
 			o.Scale = scaleOf(&p.Schema.Y[output])
-			s.model.Add(o)
-			rivals[output].score(&s.baselines, o, a.Points.Slice(i, i+1))
+			o.ContextRows = used[output]
+			time := v.X[max(order, 0)][row]
+			if crps, covered := s.model.Add(o); s.BySteps && p.Schema.Calendar != nil && time > end {
+				s.steps = append(s.steps, stepScore{Task: e.ID, Output: output, crps: crps, covered: covered,
+					steps: int(max(math.Round(p.Schema.Calendar.Position(time)-p.Schema.Calendar.Position(end)), 1))})
+			}
+			rivals[output].score(&s.baselines, o, a.Points.Slice(i, i+1), time)
 			if j := (job{output: output, forecast: o.Forecast}); o.ContextRows > 0 {
 				if note(&s.readings, j, single(float64(o.ContextRows))); o.Forecast && v.X[order][row] > end {
 					note(&s.ahead, j, single(v.X[order][row]-end))
@@ -133,6 +146,7 @@ func scaleOf(y *schema.Y) score.Scale {
 
 func (s *Scorer) merge(other *Scorer) {
 	s.model.Merge(&other.model)
+	s.addSteps(other.steps)
 	for i := range s.baselines {
 		s.baselines[i].Merge(&other.baselines[i])
 	}
@@ -151,7 +165,7 @@ func (s *Scorer) Evaluation(model string, tuned bool) *Evaluation {
 		e.Information = s.information.estimates()
 	}
 	for _, r := range s.model.Reports() {
-		o := OutputScores{Column: s.schema.Y[r.Output].Name, Report: r}
+		o := OutputScores{Column: s.schema.Y[r.Output].Name, Report: r, BySteps: s.stepsOf(r.Output)}
 		o.FillingInRule, o.ForecastingRule = s.bestBaseline(r.Output, score.FillingIn), s.bestBaseline(r.Output, score.Forecasting)
 		e.Outputs = append(e.Outputs, o)
 	}

@@ -14,7 +14,7 @@ var trainingData = diag.Concern{Kind: "training_data", Text: "these are the rows
 
 // Tasks scores a model on splits of each task of a table.
 func Tasks(ctx context.Context, m *predict.Model, name string, data *table.Table, splits Splits, threads int) (*Evaluation, error) {
-	s := Scorer{Measure: true}
+	s := Scorer{Measure: true, BySteps: splits.Origins > 0}
 	d, err := s.addTasks(ctx, m, data, splits, 0, threads)
 	if err != nil {
 		return nil, err
@@ -27,6 +27,11 @@ func Tasks(ctx context.Context, m *predict.Model, name string, data *table.Table
 func (s *Scorer) addTasks(ctx context.Context, m *predict.Model, data *table.Table, splits Splits, first, threads int) (*schema.Data, error) {
 	if size := splits.ContextSize; size.Min < 0 || size.Min > size.Max {
 		return nil, diag.Usagef("the sizes %d:%d are not a rising range", size.Min, size.Max)
+	}
+	if splits.Origins < 0 || splits.Origins > MaxOrigins {
+		return nil, diag.Usagef("%s must be from 1 to %d", diag.Setting("origins"), MaxOrigins)
+	} else if splits.Origins > 0 && m.Schema.Order < 0 {
+		return nil, diag.Usagef("no x orders this model's rows, so %s has no cut-offs to backtest from", diag.Setting("origins"))
 	}
 	q, err := m.Query(nil, threads)
 	if err != nil {
@@ -44,6 +49,9 @@ func (s *Scorer) addTasks(ctx context.Context, m *predict.Model, data *table.Tab
 		tasks[i] = i
 	}
 	episodes := splits.Episodes(m.Schema, d, tasks, len(tasks))
+	if len(episodes) == 0 {
+		return nil, data.Errorf(-1, "no task has two readings, to forecast one from the other")
+	}
 	for i := range episodes {
 		episodes[i].ID += first
 	}

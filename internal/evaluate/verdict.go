@@ -48,6 +48,9 @@ func (s *Scorer) verdict(e *Evaluation, tuned bool) (lines []string) {
 		}
 	}
 	switch {
+	case tuned && s.schema.Series != nil:
+		lines = append(lines, fmt.Sprintf("These figures are backtests on the latest readings of %s, which one network was kept from, and which also tuned the model; "+
+			"the future may score a little worse.", diag.Plural(tasks, "task")))
 	case tasks < enoughTasks:
 		lines = append(lines, fmt.Sprintf("These figures rest on only %s, so they are rough; check on more before relying on the model.", diag.Plural(tasks, "task")))
 	case tuned:
@@ -75,6 +78,11 @@ func (s *Scorer) assumes(j job) string {
 	switch ahead, ok := s.ahead[j]; {
 	case !ok:
 		return text
+	case s.schema.Calendar != nil && s.schema.Calendar.Unit == "month":
+		const month = 365.2425 * day / 12
+		whole := func(seconds float64) float64 { return month * math.Round(seconds/month) }
+		ahead.least, ahead.most = whole(ahead.least), whole(ahead.most)
+		return fmt.Sprintf("%s and %s ahead", text, spell(ahead, month, "month"))
 	case s.schema.X[s.schema.Order].Format.Kind != table.Date:
 		return fmt.Sprintf("%s and %s ahead in %s", text, spell(ahead, 1, ""), s.schema.X[s.schema.Order].Name)
 	case ahead.least < day:

@@ -21,6 +21,9 @@ import (
 func (s Settings) withChoices(d Data) (_ Settings, err error) {
 	traits, typical := model.TraitsOf(s.Network.Name), sample(d.source(&s), len(d.Shape().Outputs), len(d.byOutput(make([]float64, len(d.Shape().Outputs)))))
 	tasks, rows := d.size()
+	if t, ok := d.(Table); ok && t.Schema.Series != nil {
+		s.Ensemble = cmp.Or(s.Ensemble, 4) // one to backtest, and the rest to learn from the latest rows too
+	}
 	if s.Ensemble == 0 {
 		// With this many tasks, networks differ little, and one that trains for longer does better.
 		const plenty = 3000

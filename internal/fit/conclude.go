@@ -1,6 +1,8 @@
 package fit
 
 import (
+	"cmp"
+	"context"
 	"math"
 	"slices"
 	"time"
@@ -8,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/heed-np/heed/internal/ensemble"
+	"github.com/heed-np/heed/internal/evaluate"
 	"github.com/heed-np/heed/internal/parallel"
 	"github.com/heed-np/heed/internal/score"
 	"github.com/heed-np/heed/internal/train"
@@ -59,7 +62,7 @@ func (r *run) totalCRPS(outcomes []score.Outcome) []float64 {
 	errs, totals := make([]float64, len(outcomes)), make([]float64, len(r.data.Shape().Outputs))
 	parallel.For((len(outcomes)+block-1)/block, r.settings.Threads, func(b int) {
 		for i := b * block; i < min((b+1)*block, len(outcomes)); i++ {
-			errs[i] = outcomes[i].Error()
+			errs[i] = outcomes[i].Error() / cmp.Or(outcomes[i].Unit, 1)
 		}
 	})
 	for i := range outcomes {
@@ -106,8 +109,17 @@ func (r *run) conclude() (*Result, error) {
 	if r.settings.Plain {
 		return result, nil
 	}
-	result.Ensemble.Calibration, err = r.calibrate(result.byFold)
-	return result, err
+	if result.Ensemble.Calibration, err = r.calibrate(result.byFold); err != nil {
+		return nil, err
+	}
+	if t, ok := r.data.(Table); ok && t.Schema.Series != nil {
+		shocks, err := evaluate.Shocks(context.Background(), t.query(result.byFold[0], &r.settings), t.Data)
+		for i, share := range shocks {
+			result.Ensemble.Calibration[i].Shared = share
+		}
+		return result, err
+	}
+	return result, nil
 }
 
 // calibrate decides, for each output, whether wild readings are to be doubted, and then fits its intervals.

@@ -26,7 +26,12 @@ type Table struct {
 // Shape implements Data.
 func (t Table) Shape() *task.Shape { return &t.Schema.Shape }
 
-func (t Table) size() (tasks, rows int) { return len(t.Tasks), t.Len() }
+func (t Table) size() (tasks, rows int) {
+	if series := t.Schema.Series; series != nil { // Each stretch of a series is as good as a task.
+		return max(t.Len()/(series.Shown+series.Horizon), len(t.Tasks)), t.Len()
+	}
+	return len(t.Tasks), t.Len()
+}
 
 func (t Table) byOutput(figures []float64) []float64 {
 	sums := make([]float64, len(t.Schema.Y))
@@ -68,6 +73,9 @@ func (t Table) deal(s *Settings) (held, kept [][]int) {
 }
 
 func (t Table) folds(s *Settings) []*fold {
+	if t.Schema.Series != nil {
+		return t.seriesFolds(s)
+	}
 	held, kept := t.deal(s)
 	folds, judged := make([]*fold, len(held)), min(len(slices.Concat(held...)), len(t.Tasks))
 	parallel.For(len(folds), min(s.Threads, 2), func(i int) { // each copies columns, so few at once
@@ -120,7 +128,15 @@ type tableSource struct {
 	perturbation task.Perturbation
 }
 
-func (t Table) source(s *Settings) train.Source { return t.sourceIn(t.Shape(), task.Scaling{}, s) }
+func (t Table) source(s *Settings) train.Source {
+	if t.Schema.Series != nil {
+		return t.forecasts(nil, s)
+	}
+	return t.sourceIn(t.Shape(), task.Scaling{}, s)
+}
+
+// forgetting is the chance that an episode forgets a label.
+const forgetting = 0.03
 
 func (t Table) sourceIn(shape *task.Shape, scaling task.Scaling, s *Settings) train.Source {
 	source, total := &tableSource{Table: t, splitter: s.splits().Splitter(t.Schema), shape: shape, scaling: scaling}, 0.0
@@ -130,7 +146,7 @@ func (t Table) sourceIn(shape *task.Shape, scaling task.Scaling, s *Settings) tr
 		source.reach = append(source.reach, total)
 	}
 	if !s.Plain {
-		source.perturbation = task.Perturbation{Constants: task.Jitter(t.Tasks, shape), Forget: 0.03, Outlier: 0.03}
+		source.perturbation = task.Perturbation{Constants: task.Jitter(t.Tasks, shape), Forget: forgetting, Outlier: 0.03}
 	}
 	return source
 }

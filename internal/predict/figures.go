@@ -47,34 +47,59 @@ func (t *Tabulator) newFigures(output, rows int) figures {
 	return f
 }
 
+// A Summary is a distribution of numbers, as far as a table shows it.
+type Summary interface {
+	Moments() (mean, sd float64)
+	Quantiles(dst, levels []float64)
+	Survival(y float64) float64
+	Under(y float64) float64
+}
+
+// set fills one row of the figures of numbers. It overwrites quantiles.
+func (t *Tabulator) set(f *figures, output, row int, d Summary, quantiles []float64) {
+	f.mean[row], f.sd[row] = d.Moments()
+	d.Quantiles(quantiles, t.levels)
+	for k, q := range quantiles {
+		f.quantiles[k][row] = q
+	}
+	if f.above != nil {
+		f.above[row] = d.Survival(t.Above[output])
+	}
+	if f.below != nil {
+		f.below[row] = d.Under(t.Below[output])
+	}
+}
+
+// Summarise returns the usual columns of an output for rows that are not readings, given each one's count of
+// readings and its distribution.
+func (t *Tabulator) Summarise(output, rows int, at func(row int) (int, Summary)) []*table.Column {
+	f, quantiles := t.newFigures(output, rows), make([]float64, len(t.levels))
+	f.y = &schema.Y{Name: f.y.Name}
+	for row := range rows {
+		used, d := at(row)
+		f.used[row] = used
+		t.set(&f, output, row, d, quantiles)
+	}
+	return t.columns(&f, 0, rows)
+}
+
 func (t *Tabulator) fill(f *figures, output int, rows []int32, a *Answer, v *schema.Values) {
-	quantiles := make([]float64, len(f.quantiles))
+	quantiles, used, d := make([]float64, len(f.quantiles)), a.Posterior.Used(output), new(dist.Distribution)
 	for i, row := range rows {
-		d := a.At(i, output)
-		if f.used[row] = a.Posterior.Readings[output]; f.y.IsLabel() {
+		if *d, f.used[row] = a.At(i, output), used; f.y.IsLabel() {
 			chances := d.Chances()
 			f.likeliest[row] = f.y.Labels[floats.MaxIdx(chances)]
 			for k, chance := range chances {
 				f.chances[k][row] = chance
 			}
 		} else {
-			f.mean[row], f.sd[row] = d.Moments()
-			d.Quantiles(quantiles, t.levels)
-			for k, q := range quantiles {
-				f.quantiles[k][row] = q
-			}
-		}
-		if f.above != nil {
-			f.above[row] = d.Survival(t.Above[output])
-		}
-		if f.below != nil {
-			f.below[row] = d.Under(t.Below[output])
+			t.set(f, output, int(row), d, quantiles)
 		}
 		if f.logPDF != nil {
 			if y := v.Y[output][row]; math.IsNaN(y) {
 				f.logPDF[row] = y
 			} else {
-				f.logPDF[row] = likelihood.Censor(d, y, v.Side(output, row)).LogProb(y)
+				f.logPDF[row] = likelihood.Censor(*d, y, v.Side(output, row)).LogProb(y)
 			}
 		}
 	}
@@ -89,6 +114,8 @@ func Precision(y *schema.Y, value, sd float64) float64 {
 	low, high := y.Limits()
 	if y.Step > 0 {
 		return 0
+	} else if y.Rising { // it must not round to under the last reading
+		return min(sd, 1e-6*math.Abs(value))
 	} else if y.Warp.Kind == dist.Log { // a low value may be far smaller than the deviation
 		low = max(low, 0)
 	}

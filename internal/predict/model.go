@@ -53,7 +53,9 @@ type Context struct {
 func (m *Model) Each(ctx context.Context, contexts []Context, threads int, use func(i int, p *Posterior, threads int) error) error {
 	return parallel.Try(ctx, len(contexts), threads, func(i int) error {
 		bytes := m.Ensemble.Bytes(min(len(contexts[i].Rows), ensemble.MaxContext))
-		if m.Schema.Relative && !m.Schema.Forecast {
+		if m.Schema.Series != nil {
+			bytes = m.Ensemble.Bytes(m.Schema.Series.Shown)
+		} else if m.Schema.Relative && !m.Schema.Forecast {
 			bytes *= mostStarts
 		}
 		bytes = min(bytes, taskBytes)

@@ -30,8 +30,12 @@ type Posterior struct {
 	// Likelihoods are the model's, as this task's readings bear them out.
 	Likelihoods []likelihood.Likelihood
 
+	// Read lists all the rows whose readings count. Of a series, the networks are shown only the last few.
+	Read []int32
+
 	history schema.History
-	starts  []start
+	outlook
+	starts []start
 }
 
 // Condition reads a context, on up to so many threads.
@@ -51,7 +55,19 @@ func (m *Model) Condition(c Context, threads int) (*Posterior, error) {
 		c.Events = c.Rows
 	}
 	p.history = s.History(c.Values, origin, c.Events, s.Recent(c.Values, c.Rows, origin))
+	if p.Read = p.Rows; s.Series != nil {
+		if p.Read = slices.Clone(p.Rows); len(p.Read) > 0 {
+			s.Sort(c.Values, p.Read)
+			if math.IsNaN(c.Values.X[s.Order][p.Read[0]]) {
+				return nil, p.errorf("has a reading with no %s; fill it in", s.X[s.Order].Name)
+			}
+		}
+		p.Read = s.Remembered(p.Read)
+		p.Rows = s.Recap(&p.history, c.Values, p.Read, p.Likelihoods)
+		origin = p.history.Origin
+	}
 
+	p.outlook = p.newOutlook()
 	p.starts = []start{{origin: origin, weight: 1}}
 	switch {
 	case s.Relative && s.Window == 0 && math.IsNaN(origin) && c.Start == nil:
@@ -73,6 +89,17 @@ func (m *Model) Condition(c Context, threads int) (*Posterior, error) {
 		}
 	}
 	return p, nil
+}
+
+// Used counts the readings of an output that a prediction draws on.
+func (p *Posterior) Used(output int) int {
+	used := p.Readings[output]
+	for _, row := range p.Read[:len(p.Read)-len(p.Rows)] {
+		if !math.IsNaN(p.Values.Y[output][row]) {
+			used++
+		}
+	}
+	return used
 }
 
 // errorf returns a fault in the task's rows.
@@ -105,6 +132,8 @@ type Answer struct {
 	Posterior *Posterior
 	// Points is the rows as the networks saw them.
 	Points task.Points
+	// times has each row's value of the ordering column, if the task's outlook depends on it.
+	times []float64
 	// parts has the mixtures of each start.
 	parts []Mixtures
 }
@@ -115,6 +144,9 @@ func (m *Model) PieceRows() int { return max(512/len(m.likelihoods), 16) }
 // Answer overwrites a with the predictions of some rows of v.
 func (p *Posterior) Answer(a *Answer, v *schema.Values, rows []int32) {
 	a.Posterior, a.parts = p, slices.Grow(a.parts[:0], len(p.starts))[:len(p.starts)]
+	if a.times = nil; p.floors != nil || p.skipped != 0 {
+		a.times = gather(v.X[p.Schema.Order], rows)
+	}
 	for i, s := range slices.Backward(p.starts) {
 		p.targets(&a.Points, v, rows, s.origin)
 		s.guarded.Predict(&a.parts[i], a.Points)
@@ -151,12 +183,18 @@ func (a *Answer) Latent(row, latent int) dist.Distribution {
 		}
 		m = blend(shares, parts)
 	}
+	if a.times != nil {
+		return p.at(a.times[row], latent, m)
+	}
 	return p.Likelihoods[latent].Distribution(m)
 }
 
 // Draw returns curves of a latent value through some rows of v. It fails only if ctx is cancelled.
 func (p *Posterior) Draw(ctx context.Context, v *schema.Values, rows []int32, d ensemble.Draw) (curves *ensemble.Curves, err error) {
 	var below float32
+	if c := p.Ensemble.Calibration; len(c) > 0 && c[d.Output].Shared > 0 {
+		d.Shock.Share, d.Shock.Times = c[d.Output].Shared, gather(v.X[p.Schema.Order], rows)
+	}
 	for _, s := range p.starts {
 		p.targets(&d.At, v, rows, s.origin)
 		own, err := s.guarded.Sample(ctx, d)
@@ -172,6 +210,7 @@ func (p *Posterior) Draw(ctx context.Context, v *schema.Values, rows []int32, d 
 		}
 		below += s.weight
 	}
+	p.widenDraws(curves, v, rows, &d)
 	return curves, nil
 }
 

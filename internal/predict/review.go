@@ -46,6 +46,9 @@ func (p *Posterior) Review(w *diag.Warnings, source *table.Table) {
 			w.Add(schema.BeyondLimit.In(y.Name), 1, name)
 		}
 	}
+	for _, column := range p.fell {
+		w.Add(fallen.In(column), 1, name)
+	}
 	if p.Surprised() {
 		w.Add(surprise, 1, name)
 	}
@@ -56,10 +59,15 @@ func (p *Posterior) Review(w *diag.Warnings, source *table.Table) {
 func (a *Answer) Review(w *diag.Warnings) {
 	p, s := a.Posterior, a.Posterior.Schema
 	p.reviewRange(w, farTarget, a.Points)
-	if input := s.OrderInput(); input >= 0 {
+	if input := s.OrderInput(); input >= 0 && s.Series == nil && !s.Together {
 		x := &s.X[s.Order]
 		reach := float32(x.Warp.Observe(s.Reach)) + s.Shape.Inputs[input].Gap/2
 		w.Add(rarelyReached.In(x.Name), outside(a.Points, input, -math.MaxFloat32, reach), "")
+	}
+	for _, time := range a.times {
+		if p.strange(time) {
+			w.Add(strangeDay.In(s.X[s.Order].Name), 1, "")
+		}
 	}
 	if len(p.Rows) == 0 && p.Context.Goal == nil { // a search starts with no readings
 		w.Add(noContext, a.Points.Rows, schema.QuoteTask(p.Key))

@@ -23,6 +23,7 @@ type TableOptions struct {
 	Quantiles    []float64
 	Above, Below map[string]float64
 	LogPDF       bool
+	TotalBy      []string
 	Threads      int
 }
 

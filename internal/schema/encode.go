@@ -40,8 +40,8 @@ func (s *Schema) Append(p *task.Points, v *Values, rows []int32, h *History, lik
 		input += width
 	}
 	events, past := s.derived()
-	for r := 0; r < len(rows) && events+past > 0; r++ {
-		s.derive(xs[(r+1)*inputs-events-past:(r+1)*inputs], h, s.time(v, rows[r]))
+	for r, derived := 0, events+past+s.recapped(); r < len(rows) && derived > 0; r++ {
+		s.derive(xs[(r+1)*inputs-derived:(r+1)*inputs], h, s.time(v, rows[r]))
 	}
 
 	ys := extend(&p.Y, len(rows)*len(likelihoods))
@@ -62,14 +62,16 @@ func (s *Schema) Append(p *task.Points, v *Values, rows []int32, h *History, lik
 
 func bound(z float64) float32 { return float32(min(max(z, -maxInput), maxInput)) }
 
-// place returns a value of the ordering column as training saw it: from the origin if it is relative.
+// place returns a value of the ordering column as training saw it: from the origin if it is relative or of a series.
 // A task with no origin is at its start.
 func (s *Schema) place(value, origin float64) float64 {
 	switch {
-	case !s.Relative || missing(value):
+	case !s.Relative && s.Series == nil || missing(value):
 		return value
 	case missing(origin):
 		return 0
+	case s.Series != nil:
+		return s.Calendar.Position(value) - s.Calendar.Position(origin)
 	}
 	return value - origin
 }

@@ -39,9 +39,13 @@ type axis struct {
 	from, step float64
 	// monthly is set if the step is in calendar months.
 	monthly bool
-	steps   int
+	// day is that of the month which such steps keep to.
+	day   int
+	steps int
 	// decimals is how many the user typed, to which values are rounded so that 3 steps of 0.1 are 0.3.
 	decimals int
+	// after, if set, gives the value at one of a task's steps, in place of from and step.
+	after func(task, step int) float64
 }
 
 type copied struct {
@@ -75,6 +79,43 @@ func (c *Context) Grid(axes []string) (*Grid, error) {
 		return nil, errGridSize(MaxGridRows)
 	}
 	return g, nil
+}
+
+// Horizon lays out, for each task of the context, the steps after its last reading.
+func (c *Context) Horizon(steps int) (*Grid, error) {
+	s := c.schema
+	switch {
+	case steps < 1 || steps > MaxHorizon:
+		return nil, diag.Usagef("%s must be from 1 to %d", setHorizon, MaxHorizon)
+	case s.Order < 0:
+		return nil, diag.Usagef("no x orders this model's rows, so there are no steps ahead; train it with %s", setHorizon)
+	case c.Table == nil:
+		return nil, diag.Usagef("%s counts from each task's last reading, so it needs a context", setHorizon)
+	}
+	for i, x := range s.X {
+		if x.Varies && i != s.Order {
+			return nil, diag.Usagef("%s changes within tasks, so its future values are needed; give the rows to predict in place of %s", x.Name, setHorizon)
+		}
+	}
+	// A year of readings shows which day of the month a task keeps to.
+	const latest = 12
+	x, ends, read := &s.X[s.Order], make([][]float64, len(c.Rows)), &Data{Values: c.Values}
+	for task, rows := range c.Rows {
+		rows, _ = c.Values.Partition(rows)
+		times := s.seriesOf(c.Values, rows, func(int32) float64 { return 0 }).times
+		if len(times) == 0 {
+			return nil, c.Table.Errorf(int(c.Rows[task][0]), "this task has no reading with a %s to count steps from; give the rows to predict in place of %s", x.Name, setHorizon)
+		}
+		ends[task], read.Rows = slices.Clone(times[max(len(times)-latest, 0):]), append(read.Rows, rows)
+	}
+	calendar := s.Calendar
+	if calendar == nil { // format 1
+		calendar = s.fitCalendar(read)
+	}
+	a := axis{name: x.Name, kind: x.Format.Kind, duration: x.Format.Duration, steps: steps, step: calendar.Step, monthly: calendar.Unit != ""}
+	a.after = func(task, step int) float64 { return calendar.After(ends[task], step) }
+	g := &Grid{axes: []axis{a}, perTask: steps}
+	return g, g.copyConstants(c)
 }
 
 func errGridSize(limit int) error {
@@ -134,7 +175,12 @@ func (c *Context) parseAxis(text string) (a axis, err error) {
 	}
 	steps := (to - a.from) / a.step
 	if a.monthly {
-		steps = monthsBetween(a.from, to) / a.step
+		var others []float64
+		if c.Values != nil {
+			others = c.Values.X[i]
+		}
+		a.day = usualDay(a.from, others)
+		steps = monthsBetween(a.from, to, a.day) / a.step
 	}
 	if !(steps >= 0) || math.IsInf(steps, 0) {
 		return a, fmt.Errorf("steps of %s do not lead from the first value to the second", parts[2*half])
@@ -235,9 +281,11 @@ func (a axis) column(from, to, stride int) *table.Column {
 		distance := a.step * float64((from+i)/stride%a.steps)
 		v := a.from + distance
 		if a.monthly {
-			v = addMonths(a.from, int(distance))
+			v = addMonths(a.from, int(distance), a.day)
 		}
-		if math.Abs(v*scale) < 1<<53 {
+		if a.after != nil {
+			v = a.after((from+i)/a.steps, (from+i)%a.steps+1)
+		} else if math.Abs(v*scale) < 1<<53 {
 			v = math.Round(v*scale)/scale + 0 // adding zero turns -0 into 0
 		}
 		values[i] = v

@@ -20,6 +20,8 @@ type History struct {
 	// events has an entry for each event column, and past one for each signal of each past input.
 	events []dosing
 	past   []series
+	// recaps has one for each output of a series.
+	recaps []recap
 }
 
 // series is some values in the order of their times.
@@ -92,7 +94,7 @@ func (s *Schema) derived() (events, past int) {
 func (s *Schema) DerivedInputs() iter.Seq2[string, [2]int] {
 	return func(yield func(string, [2]int) bool) {
 		events, past := s.derived()
-		end := len(s.Shape.Inputs) - events - past
+		end := len(s.Shape.Inputs) - events - past - s.recapped()
 		for i := range s.Events {
 			if end += s.Events[i].inputs(); !yield(s.Events[i].Name, [2]int{end - s.Events[i].inputs(), end}) {
 				return
@@ -106,7 +108,7 @@ func (s *Schema) DerivedInputs() iter.Seq2[string, [2]int] {
 	}
 }
 
-// derive fills a row's last inputs: those of the events, if h has any, and then those of the past inputs.
+// derive fills a row's last inputs: those of the events, the past inputs and the recaps, as far as h has them.
 func (s *Schema) derive(inputs []float32, h *History, time float64) {
 	for i := range s.Events {
 		if h.events != nil {
@@ -118,6 +120,10 @@ func (s *Schema) derive(inputs []float32, h *History, time float64) {
 		p := &s.Past[i]
 		p.encode(inputs, past, time, s.Order >= 0)
 		inputs, past = inputs[p.inputs(s.Order >= 0):], past[len(p.Signals):]
+	}
+	for i := range h.recaps {
+		size := recapInputs(len(s.Calendar.Periods))
+		h.recaps[i].encode(inputs[len(inputs)-(len(h.recaps)-i)*size:], s.place(time, h.Origin), s.Series.Horizon)
 	}
 }
 
@@ -132,12 +138,7 @@ func (s *Schema) Known(d *Data, task int, e *task.Episode) (rows []int32) {
 			first = min(first, s.time(d.Values, row))
 		}
 	}
-	for _, row := range d.Blank[task] {
-		if len(s.Past) > 0 && s.time(d.Values, row) < first {
-			rows = append(rows, row)
-		}
-	}
-	return rows
+	return append(rows, s.Before(d, task, first)...)
 }
 
 // Forget leaves the rows of a task that has been split with only what its context shows of the past inputs.

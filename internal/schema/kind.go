@@ -33,6 +33,7 @@ func (s *Schema) fitY(source *table.Table, d *Data, roles *Roles) error {
 		}
 		y.Warp = chooseWarp(d, values)
 		y.setAsideCensored(d, i, values)
+		y.Rising = s.Forecast && !roles.Continuous && y.Censored == 0 && rises(d, values)
 		switch {
 		case y.Kind == "" && roles.Continuous && y.Low == nil && y.High == nil:
 			y.keepContinuous()
@@ -76,6 +77,20 @@ func (y *Y) setAsideCensored(d *Data, output int, values []float64) {
 		}
 		y.Censored, values[i] = y.Censored+1, math.NaN()
 	}
+}
+
+// rises reports whether the values often rise within tasks, and never fall.
+func rises(d *Data, values []float64) bool {
+	const often = 30
+	count := 0
+	for _, rows := range d.Rows {
+		own := slices.DeleteFunc(slices.Clone(values[:len(rows)]), missing)
+		if !slices.IsSorted(own) {
+			return false
+		}
+		count, values = count+max(len(slices.Compact(own))-1, 0), values[len(rows):]
+	}
+	return count >= often
 }
 
 // levels returns the different values in rising order, and how often each comes. Of very many it takes a sample.

@@ -33,7 +33,7 @@ func Learn(t *table.Table, roles Roles) (*Schema, *Data, error) {
 	if t == nil {
 		return nil, nil, diag.Usagef("there is no table to learn from")
 	}
-	s := &Schema{Order: -1, Window: roles.Window, Forecast: roles.Forecast != "" || roles.Window > 0}
+	s := &Schema{Order: -1, Window: roles.Window, Forecast: roles.Forecast != "" || roles.Window > 0 || roles.Horizon > 0}
 	d := &Data{}
 	categorical, err := s.inferColumns(t, &roles, &d.Warnings)
 	if err != nil {
@@ -65,14 +65,19 @@ func Learn(t *table.Table, roles Roles) (*Schema, *Data, error) {
 	if s.Order >= 0 && !s.Forecast && len(s.Events) == 0 && s.X[s.Order].Format.Kind != table.Date && !distinct(d.Values.X[s.Order], d.Rows) {
 		s.Order = -1
 	}
-	s.fitX(d, roles.OneAxis)
+	if s.fitX(d, &roles); s.Order >= 0 {
+		s.Calendar = s.fitCalendar(d)
+	}
 	if err := cmp.Or(s.fitY(source, d, &roles), s.fitEvents(source, d)); err != nil {
 		return nil, nil, err
 	}
 	s.fitPast(d)
 	s.reviewFuture(d)
+	if s.Fingerprint = d.Values.Fingerprint(d.Rows...); roles.Horizon > 0 {
+		return s, d, s.learnSeries(source, d, roles.Horizon)
+	}
 	s.encode(d)
-	s.Shape, s.Fingerprint = s.measure(d.Tasks), d.Values.Fingerprint(d.Rows...)
+	s.Shape = s.measure(d.Tasks)
 	if roles.OneAxis {
 		s.keepAxes()
 	}
@@ -80,6 +85,20 @@ func Learn(t *table.Table, roles Roles) (*Schema, *Data, error) {
 		return nil, nil, tooFewTasks(source, &roles, d)
 	}
 	return s, d, nil
+}
+
+func (s *Schema) learnSeries(source *table.Table, d *Data, horizon int) error {
+	const leastRows = 6
+	if x := &s.X[s.Order]; x.Missing > 0 {
+		c, _ := source.Column(x.Name) // it has been read
+		return c.Errorf(-1, "it is empty in %s with a y, and %s needs each reading's time; fill those in", diag.Plural(x.Missing, "row"), setHorizon)
+	} else if !slices.ContainsFunc(d.Rows, func(rows []int32) bool { return len(rows) >= leastRows }) {
+		return source.Errorf(-1, "no series has %d readings, which is too few to test a forecast on; check %s", leastRows, setTask)
+	}
+	s.fitSeries(d, horizon)
+	s.encode(d)
+	s.Shape = s.measureSeries(d)
+	return nil
 }
 
 func tooFewTasks(source *table.Table, roles *Roles, d *Data) error {
@@ -190,6 +209,9 @@ func (d *Data) continues(task int) bool {
 }
 
 func (s *Schema) encode(d *Data) {
+	if d.Tasks = make([]task.Points, len(d.Rows)); s.Series != nil {
+		return // A series' numbers depend on where it is cut.
+	}
 	rows, likelihoods := countRows(d.Rows), s.Likelihoods()
 	inputs, labels := s.widths()
 	all := task.Points{
@@ -200,7 +222,6 @@ func (s *Schema) encode(d *Data) {
 	if d.Values.intervals(likelihoods) {
 		all.Slack = make([][2]float32, 0, rows*len(likelihoods))
 	}
-	d.Tasks = make([]task.Points, len(d.Rows))
 	var h History
 	for i, rows := range d.Rows {
 		if !d.continues(i) {
@@ -263,8 +284,8 @@ func (s *Schema) chooseOrder(t *table.Table, roles *Roles) error {
 		s.Order = dates[0]
 	} else if numbers := varying(table.Number); len(numbers) == 1 {
 		s.Order = numbers[0]
-	} else if s.Window > 0 {
-		return t.Errorf(-1, "%s needs to know which x column is time; name it with %s", setWindow, setForecast)
+	} else if s.Forecast {
+		return t.Errorf(-1, "%s needs to know which x column is time; name it with %s", map[bool]diag.Setting{true: setWindow, false: setHorizon}[s.Window > 0], setForecast)
 	} else if len(s.Events) > 0 {
 		return t.Errorf(-1, "%s holds events, which need to know which x column is time; name it with %s", s.Events[0].Name, setForecast)
 	}

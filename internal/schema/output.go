@@ -48,6 +48,9 @@ type Y struct {
 	High  *Limit `json:"high,omitempty"`
 	Exact bool   `json:"exact,omitempty"`
 
+	// Rising is set for a running total: a y that never fell in training, and is forecast.
+	Rising bool `json:"rising,omitempty"`
+
 	// Flag names the column that marks censored readings, if one does. Censored counts them in training,
 	// where the lowest and the highest limit of detection were Floor and Ceiling.
 	Flag     string   `json:"flag,omitempty"`

@@ -24,6 +24,8 @@ type Roles struct {
 	Forecast string
 	// Window, if not 0, cuts each task into pieces of so many rows, and implies forecasting.
 	Window int
+	// Horizon, if not 0, is how many steps to forecast past the end of each series.
+	Horizon int
 	// OneAxis is for a model that lays a grid along one input, and so needs a column to vary in no
 	// more than one: a date that varies gets no seasons, and gaps do not count as variation.
 	OneAxis bool
@@ -44,6 +46,7 @@ const (
 	setTask, setX, setY         diag.Setting = "task", "x", "y"
 	setCategorical, setForecast diag.Setting = "categorical", "forecast"
 	setWindow, setGrid          diag.Setting = "window", "grid"
+	setHorizon                  diag.Setting = "horizon"
 	setPast, setEvents          diag.Setting = "past", "events"
 	setKind, setLevels          diag.Setting = "kind", "levels"
 	setBounds, setCensored      diag.Setting = "bounds", "censored"
@@ -57,7 +60,11 @@ func (r Roles) Check() error {
 		return diag.Usagef("name the columns to predict from and to predict, with %s and %s", setX, setY)
 	case r.Window != 0 && r.Window < leastWindow:
 		return diag.Usagef("%s must be at least %d", setWindow, leastWindow)
-	case r.OneAxis && len(r.Past)+len(r.Events) > 0:
+	case r.Horizon < 0 || r.Horizon > MaxHorizon:
+		return diag.Usagef("%s must be from 1 to %d", setHorizon, MaxHorizon)
+	case r.Horizon > 0 && r.Window > 0:
+		return diag.Usagef("%s draws its own windows, so leave out %s", setHorizon, setWindow)
+	case r.OneAxis && len(r.Past)+len(r.Events)+r.Horizon > 0:
 		return errOneAxis
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Outputs)) {
@@ -81,7 +88,7 @@ func (r Roles) Check() error {
 	return nil
 }
 
-var errOneAxis = diag.Usagef("this model lets only one input vary within a task, so it takes neither past inputs nor events")
+var errOneAxis = diag.Usagef("this model lets only one input vary within a task, so it takes no past inputs, events or horizon")
 
 // Pinned returns the roles with what a schema has told from the data, so that a part of its table is read alike.
 func (r Roles) Pinned(s *Schema) Roles {

@@ -29,7 +29,7 @@ func (x *X) SeasonNames() (names []string) {
 }
 
 // fitX chooses how each x column is scaled.
-func (s *Schema) fitX(d *Data, oneAxis bool) {
+func (s *Schema) fitX(d *Data, roles *Roles) {
 	for i := range s.X {
 		x := &s.X[i]
 		values := gather(d.Values.X[i], d.Rows)
@@ -41,10 +41,10 @@ func (s *Schema) fitX(d *Data, oneAxis bool) {
 		if x.Min == x.Max {
 			continue
 		}
-		if x.Format.Kind == table.Date && (!oneAxis || !x.Varies) {
+		if x.Format.Kind == table.Date && (!roles.OneAxis || !x.Varies) {
 			x.Seasons = visibleSeasons(values)
 		}
-		if i == s.Order {
+		if i == s.Order && roles.Horizon == 0 {
 			s.fitOrder(d)
 		}
 		x.Warp = x.fit(s.places(d, i, values))
@@ -65,7 +65,9 @@ func (s *Schema) fitOrder(d *Data) {
 	const short = 0.02
 	usual := quantile(ends(func(_ int, first float64) float64 { return first }), 0.9)
 	s.Relative = s.Window > 0 || usual > 0 && usual < short*(x.Max-x.Min)
-	s.Reach = quantile(ends(func(task int, _ float64) float64 { return -s.place(0, s.Start(d, task)) }), 0.8)
+	reached := ends(func(task int, _ float64) float64 { return -s.place(0, s.Start(d, task)) })
+	s.Reach = quantile(reached, 0.8)
+	s.Together = s.Window > 0 || quantile(reached, 0.05) == s.Reach
 }
 
 // places turns a column's gathered values, in place, into what its warp reads: a relative one is counted

@@ -42,6 +42,11 @@ type Schema struct {
 	Relative bool `json:"relative,omitempty"`
 	// Reach is the furthest value of the ordering column that a fifth of the training tasks reached.
 	Reach float64 `json:"reach"`
+	// Together is set if nearly all training tasks got as far, so that none dropped out.
+	Together bool `json:"together,omitempty"`
+	// Calendar is nil if there is no ordering column, and in format 1.
+	Calendar *Calendar `json:"calendar,omitempty"`
+	Series   *Series   `json:"series,omitempty"`
 	// Window is the length of the pieces that long series were cut into, or 0.
 	Window int        `json:"window,omitempty"`
 	Shape  task.Shape `json:"shape"`
@@ -97,7 +102,7 @@ func (s *Schema) widths() (inputs, labels int) {
 		}
 	}
 	events, past := s.derived()
-	return max(inputs, 1) + events + past, labels
+	return max(inputs, 1) + events + past + s.recapped(), labels
 }
 
 // OrderInput returns the input that orders a task's rows, or -1.
@@ -122,6 +127,9 @@ func (s *Schema) Input(column int) int {
 
 // Check reports why a schema that was read from a file cannot be used.
 func (s *Schema) Check() error {
+	if err := s.checkSeries(); err != nil {
+		return err
+	}
 	for i := range s.Y {
 		if err := s.Y[i].check(); err != nil {
 			return fmt.Errorf("column %q: %w", s.Y[i].Name, err)
@@ -145,7 +153,7 @@ func (s *Schema) Check() error {
 		return errors.New("the columns do not match the network's shape")
 	case s.Order < -1 || s.Order >= len(s.X) || s.Window < 0:
 		return errors.New("the ordering column is out of range")
-	case s.Order < 0 && (s.Forecast || s.Relative || s.Window > 0 || len(s.Events) > 0):
+	case s.Order < 0 && (s.Calendar != nil || slices.ContainsFunc(s.Y, func(y Y) bool { return y.Rising }) || s.Forecast || s.Relative || s.Window > 0 || len(s.Events) > 0):
 		return errors.New("the ordering column is missing")
 	case s.Order >= 0 && (s.X[s.Order].IsLabel() || s.X[s.Order].Min >= s.X[s.Order].Max):
 		return errors.New("the ordering column cannot order rows")

@@ -14,6 +14,7 @@ func (s *Schema) measure(tasks []task.Points) task.Shape {
 	outputs := len(likelihoods)
 	shape := task.Shape{Inputs: make([]task.Input, inputs), Outputs: make([]task.Output, outputs)}
 	events, past := s.derived()
+	past += s.recapped()
 	for i := range shape.Inputs {
 		low, high := columnRange(tasks, i, inputs, func(p task.Points) []float32 { return p.X })
 		shape.Inputs[i] = task.Input{Low: low, High: high, Gap: usualStep(tasks, i, inputs), Derived: i >= inputs-events-past}

@@ -56,13 +56,13 @@ type sums [sumBins + 3*bins]float64
 
 func (s *sums) add(other *sums) { floats.Add(s[:], other[:]) }
 
-// Add scores one outcome. A missing reading (NaN) is passed over.
-func (a *Accumulator) Add(o Outcome) {
+// Add scores one outcome, and returns its CRPS and how far the 90% interval holds it, which for a label is NaN.
+// A missing reading (NaN) is passed over.
+func (a *Accumulator) Add(o Outcome) (crps, covered90 float64) {
 	if math.IsNaN(o.Y) {
-		return
+		return o.Y, o.Y
 	} else if o.Scale != Numbers {
-		a.AddChances(o, o.Dist.Chances())
-		return
+		return a.AddChances(o, o.Dist.Chances()), math.NaN()
 	}
 	miss := o.Y - o.Dist.Mean()
 	s := a.add(o, miss*miss)
@@ -81,6 +81,7 @@ func (a *Accumulator) Add(o Outcome) {
 		s[sumWidth+i] += q[len(q)-1-i] - q[i]
 		s[sumCovered+i] += covered(from, to, nominal(i))
 	}
+	return q.crps(o.Y), covered(from, to, 0.9)
 }
 
 // AddGuess scores, by its error alone, a guess at an outcome's reading.

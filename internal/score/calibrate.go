@@ -21,6 +21,8 @@ type Calibration struct {
 	// Jumpy is set if held-out tasks showed that wild readings within the range of training are real, and
 	// are best left to the networks.
 	Jumpy bool `json:"jumpy,omitempty"`
+	// Shared is the correlation between the errors of two series at the same time.
+	Shared float64 `json:"shared,omitempty"`
 }
 
 // Bounds on the fit. Narrowing is the riskier way, so it is the more limited.
@@ -32,7 +34,7 @@ const (
 
 // Check reports why a calibration that was read from a file cannot be used.
 func (c Calibration) Check() error {
-	if math.IsNaN(c.LogScale) || math.IsInf(c.LogScale, 0) || !(math.Abs(c.Trend) <= maxTrend) {
+	if math.IsNaN(c.LogScale) || math.IsInf(c.LogScale, 0) || !(math.Abs(c.Trend) <= maxTrend) || !(0 <= c.Shared && c.Shared < 1) {
 		return errors.New("the calibration's scale is out of range")
 	}
 	if c.MinContext < 0 || c.MinContext > c.MaxContext {

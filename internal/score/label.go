@@ -35,8 +35,8 @@ func ChanceError(chances []float64, came int, scale Scale) (sum float64) {
 	return sum
 }
 
-// AddChances scores chances of an outcome's labels, which need not be its distribution's.
-func (a *Accumulator) AddChances(o Outcome, chances []float64) {
+// AddChances scores chances of an outcome's labels, which need not be its distribution's, and returns their error.
+func (a *Accumulator) AddChances(o Outcome, chances []float64) float64 {
 	miss := ChanceError(chances, int(o.Y), o.Scale)
 	s := a.add(o, miss)
 	s[ByCRPS] += miss
@@ -47,6 +47,7 @@ func (a *Accumulator) AddChances(o Outcome, chances []float64) {
 			bin[2]++
 		}
 	}
+	return miss
 }
 
 // reliability sets, for each range of chance, the mean chance against how often those labels came.

@@ -19,6 +19,8 @@ type Outcome struct {
 	Y            float64 // in the user's units
 	Dist         dist.Distribution
 	Scale        Scale
+	// Unit, if not 0, is the scale of its own series, by which training weighs its error.
+	Unit float64
 }
 
 // levels holds CRPS's 0.05, 0.10, ..., 0.95 between the ends of the 95% interval. So the levels

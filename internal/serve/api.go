@@ -22,6 +22,7 @@ type query struct {
 	Context rows     `json:"context"`
 	At      rows     `json:"at"`
 	Grid    []string `json:"grid"`
+	Horizon int      `json:"horizon"`
 }
 
 func (q query) rows() query { return q }
@@ -43,6 +44,7 @@ type predictRequest struct {
 	Above     limits    `json:"above"`
 	Below     limits    `json:"below"`
 	LogPDF    bool      `json:"logpdf"`
+	TotalBy   []string  `json:"total_by"`
 }
 
 type sampleRequest struct {
@@ -94,7 +96,7 @@ func (r *predictRequest) answer(ctx context.Context, c *call) (*table.Table, []h
 		return nil, nil, err
 	}
 	return c.model.Predict(ctx, c.seen, c.at, heed.PredictOptions{
-		Quantiles: r.Quantiles, Above: r.Above, Below: r.Below, LogPDF: r.LogPDF, Threads: c.Threads,
+		Quantiles: r.Quantiles, Above: r.Above, Below: r.Below, LogPDF: r.LogPDF, TotalBy: r.TotalBy, Threads: c.Threads,
 	})
 }
 
@@ -237,8 +239,8 @@ func describe(t reflect.Type) string {
 }
 
 func (c *call) read(q query) (err error) {
-	if (q.At == nil) == (q.Grid == nil) {
-		return problemf(http.StatusBadRequest, `say what to predict, with either "at" or "grid"`)
+	if (q.At == nil) == (q.Grid == nil && q.Horizon == 0) || q.Grid != nil && q.Horizon != 0 {
+		return problemf(http.StatusBadRequest, `say what to predict, with either "at" or "grid" or "horizon"`)
 	}
 	if err := c.readContext(q.Context); err != nil {
 		return err
@@ -247,7 +249,12 @@ func (c *call) read(q query) (err error) {
 		c.at, err = c.readRows("at", q.At, c.model.X())
 		return err
 	}
-	grid, err := c.model.Grid(c.seen, q.Grid...)
+	var grid *heed.Grid
+	if q.Grid != nil {
+		grid, err = c.model.Grid(c.seen, q.Grid...)
+	} else {
+		grid, err = c.model.Horizon(c.seen, q.Horizon)
+	}
 	if err != nil {
 		return err
 	}
