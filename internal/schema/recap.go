@@ -38,7 +38,7 @@ type season struct {
 }
 
 // seasonFading is the weight of a cycle beside the next one's.
-var seasonFading = [...]float64{0.9, 0.55}
+var seasonFading = [...]float64{0.85, 0.4}
 
 func newSeason(y []float64, period int, positive bool) season {
 	n := len(y)
@@ -161,7 +161,7 @@ func moved(y []float64, lag int, length float64) float64 {
 }
 
 // newRecap reads a value for each step up to the last. The scale is at least the resolution, and where
-// readings are few it leans on the usual one, which is a share of the level if the series is positive.
+// readings are few it leans on the usual one, if that is given.
 func newRecap(y []float64, horizon int, periods []int, resolution float64, usual Scale) recap {
 	r, n, h := recap{length: len(y)}, len(y), float64(max(horizon, 4))
 	var readings, zeros, swing float64
@@ -188,11 +188,16 @@ func newRecap(y []float64, horizon int, periods []int, resolution float64, usual
 	r.level, _ = fadingMean(y, max(h/6, 1))
 	lag := max(min(int(h/2), n/2), 1)
 	far, near := moved(y, lag, 2*h), moved(y, 1, 2*h)
-	prior := usual.Absolute
-	if positive && r.level > 0 || readings > 3 {
-		prior = usual.Relative * math.Abs(r.level)
+	prior := usual.Absolute / (readings * readings) // One that has long been still is likely to stay so.
+	if positive && r.level > 0 {
+		prior = usual.Relative * r.level
+	} else if readings > 3 && far > 0 {
+		prior = far
 	}
-	weight := 1 / (readings * readings)
+	weight := 3 / (readings + 2)
+	if usual == (Scale{}) {
+		weight = 0
+	}
 	r.scale = max(math.Hypot(far, swing/2)*(1-weight)+weight*prior, resolution/2, 1e-3*math.Abs(r.level), 1e-6*usual.Absolute)
 
 	var means [3]float64

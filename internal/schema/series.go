@@ -34,9 +34,12 @@ type Scale struct {
 
 func (s *Schema) fitSeries(d *Data, horizon int) {
 	const leastShown, mostShown, cycles, mostMemory, enough = 12, 32, 10, 3000, 500
-	longest, shortest := slices.Max(append([]int{0}, s.Calendar.Periods...)), slices.Min(append([]int{mostShown}, s.Calendar.Periods...))%mostShown
+	var shortest, longest int
+	if periods := s.Calendar.Periods; len(periods) > 0 {
+		shortest, longest = periods[0], periods[len(periods)-1]
+	}
 	s.Series = &Series{
-		Horizon: horizon, Shown: min(max(int(knob("SHOWN", 1)*float64(max(horizon, 2*shortest))), leastShown), mostShown),
+		Horizon: horizon, Shown: min(max(horizon, 2*shortest, leastShown), mostShown),
 		Memory: min(max(cycles*longest, cycles*horizon, 100), mostMemory),
 	}
 	s.X[s.Order].Warp = dist.Warp{Unit: float64(max(horizon, 4)) / 2}
@@ -122,7 +125,7 @@ func (s *Schema) DrawForecast(e *task.Episode, d *Data, chosen, length int, like
 	const newShare, shortShare, mostTargets, wildest = 0.02, 0.05, 48, 15
 	rows := d.Rows[chosen][:length]
 	// The latest years are the most like those to come.
-	cut := s.Cut(d, chosen, length-1-int(float64(length-1)*math.Pow(rng.Float64(), knob("RECENT", 1.5))))
+	cut := s.Cut(d, chosen, length-1-int(float64(length-1)*rng.Float64()*rng.Float64()))
 	past := s.Remembered(rows[:cut])
 	if u := rng.Float64(); u < newShare {
 		past = nil
@@ -135,7 +138,11 @@ func (s *Schema) DrawForecast(e *task.Episode, d *Data, chosen, length int, like
 		rng.Shuffle(len(targets), func(i, j int) { targets[i], targets[j] = targets[j], targets[i] })
 		targets = targets[:mostTargets]
 	}
-	h, own := s.History(d.Values, 0, d.Events[chosen], append(s.Before(d, chosen, s.time(d.Values, rows[cut])), past[:len(past)*min(len(s.Past), 1)]...)), slices.Clone(likelihoods)
+	var measured []int32
+	if len(s.Past) > 0 {
+		measured = append(s.Before(d, chosen, s.time(d.Values, rows[cut])), past...)
+	}
+	h, own := s.History(d.Values, 0, d.Events[chosen], measured), slices.Clone(likelihoods)
 	e.Reset()
 	e.Forecast = true
 	s.Append(&e.Context, d.Values, s.Recap(&h, d.Values, past, own), &h, own)
