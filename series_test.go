@@ -211,3 +211,26 @@ func TestSeriesTakeKnownInputsLabelsCountsAndGaps(t *testing.T) {
 	_, err := m.Horizon(all, 4)
 	wantError(t, err, "offer changes within tasks")
 }
+
+func TestCyclesFollowTheLocalClock(t *testing.T) {
+	load := func(layout string) (past, future *table.Table) {
+		_, past, future = cohort("time,y", 6, 1, func(rng *rand.Rand) (lines []string, shown int) {
+			for hour := range 24 * 8 { // The clocks go forward on the fourth day.
+				at := time.Date(2024, 3, 28, hour, 0, 0, 0, time.UTC).In(time.FixedZone("", 3600*(1+min(hour/73, 1))))
+				lines = append(lines, fmt.Sprintf("%s,%.2f", at.Format(layout), float64(at.Hour()/8%2)+0.05*rng.NormFloat64()))
+			}
+			return lines, 24 * 7
+		})
+		return past, future
+	}
+	for _, cfg := range []heed.Config{{Horizon: 24}, {Forecast: "time"}} {
+		cfg.Task, cfg.X, cfg.Y, cfg.Steps, cfg.Ensemble = []string{"id"}, []string{"time"}, []string{"y"}, 3, 1
+		zoned, later := load(time.RFC3339)
+		naive, naiveLater := load(time.DateTime)
+		m := must(heed.Train(t.Context(), zoned, cfg))
+		same(t, answer(m, zoned, later, heed.PredictOptions{}), answer(must(heed.Train(t.Context(), naive, cfg)), naive, naiveLater, heed.PredictOptions{}), "y_mean", "y_sd")
+		same(t, answer(m, zoned, must(must(m.Horizon(zoned, 24)).Table()), heed.PredictOptions{}), answer(m, zoned, later, heed.PredictOptions{}), "y_mean")
+		_, _, err := m.Predict(t.Context(), zoned, csv("id,time\n0,2024-04-04T06:00:00Z\n"), heed.PredictOptions{})
+		wantError(t, err, "local clock")
+	}
+}

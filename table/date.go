@@ -38,6 +38,7 @@ type date struct {
 	fixed     order   // the order, if the spelling shows it
 	likely    order   // the orders in common use for this spelling
 	clock     float64 // seconds after midnight UTC; NaN if the time zone is not known
+	offset    float64 // the zone's seconds ahead of UTC
 	traits    traits  // the parts that were spelt
 }
 
@@ -295,7 +296,7 @@ func (d *date) parseClock(s string) bool {
 	}
 	offset, ok := parseZone(s)
 	clock := float64(hour*3600) + past
-	d.clock, d.traits = clock-offset, d.traits|hasClock|timeTraits(0, int(int64(math.Round(past*1e9))%1e9))
+	d.clock, d.offset, d.traits = clock-offset, offset, d.traits|hasClock|timeTraits(0, int(int64(math.Round(past*1e9))%1e9))
 	if s != "" {
 		d.traits |= hasZone
 	}

@@ -29,6 +29,8 @@ type Format struct {
 	Decimal   string `json:"decimal,omitempty"`    // "." or ",", if the column showed which
 	DateOrder string `json:"date_order,omitempty"` // "dmy", "mdy" or "ymd", if the dates needed one
 	Duration  bool   `json:"duration,omitempty"`   // the numbers are lengths of time, in seconds
+	// Clock, if set, has dates read as their local clock showed them, not as instants. See [Column.Clock].
+	Clock Clock `json:"clock,omitempty"`
 }
 
 // String describes the format to a person.
@@ -36,6 +38,8 @@ func (f Format) String() string {
 	switch {
 	case f.Duration:
 		return "duration (seconds)"
+	case f.Clock != "":
+		return "date (local clock)"
 	case f.Decimal == ",":
 		return string(f.Kind) + " (decimal comma)"
 	case f.DateOrder != "":
@@ -170,7 +174,7 @@ func Parse(text string, f Format, opts ...Options) (float64, error) {
 
 // parse checks every cell, stores the values if out is not nil, and returns the spelling that it used.
 func (c *Column) parse(hint Format, out []float64) (Format, error) {
-	f := Format{Kind: hint.Kind, Duration: hint.Duration}
+	f := Format{Kind: hint.Kind, Duration: hint.Duration, Clock: hint.Clock}
 	held := func(row int) (float64, error) { return c.values[row], nil }
 	var value func(row int) (float64, error)
 	switch {
@@ -184,6 +188,8 @@ func (c *Column) parse(hint Format, out []float64) (Format, error) {
 		return f, c.Errorf(-1, "%v", errDurations)
 	case c.held == Date && f.Kind == Number:
 		return f, c.Errorf(-1, "it holds dates, but numbers are needed")
+	case c.held == Date && f.Clock != "" && c.traits&hasZone != 0:
+		return f, c.Errorf(-1, "%v", errNoOffset)
 	case c.held == f.Kind && !f.Duration:
 		value = held
 	case c.spellings != nil:
@@ -212,6 +218,9 @@ func (c *Column) parse(hint Format, out []float64) (Format, error) {
 		f.DateOrder = o.String()
 		millis := c.spelt().millis
 		value = func(row int) (float64, error) { return dateValue(c.Label(row), o, millis) }
+		if instant := value; f.Clock != "" {
+			value = func(row int) (float64, error) { return f.Clock.read(c.Label(row), instant, row) }
+		}
 	}
 	for row := range c.Len() {
 		v, err := value(row)

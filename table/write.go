@@ -106,7 +106,10 @@ func NewWriter(out io.Writer, name string) (*Writer, error) {
 // Declare says what a column of text holds, so that xlsx, Parquet and JSON store it as that; its
 // cells must then be valid. Otherwise they store the type that fits all of its cells. A column that is
 // written in the format it was read from keeps its type. Call Declare before the first chunk.
-func (w *Writer) Declare(name string, f Format) { w.declared[match.Fold(name)] = f }
+func (w *Writer) Declare(name string, f Format) {
+	f.Clock = "" // what is written stays an instant
+	w.declared[match.Fold(name)] = f
+}
 
 // Encoded is a chunk that is ready to be written.
 type Encoded struct {

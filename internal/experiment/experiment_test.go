@@ -262,7 +262,7 @@ func TestFingerprintsStayTheSame(t *testing.T) {
 	s := &runner{Options: o, experiment: &movieLens}
 	must(t, s.prepare())
 	got := fmt.Sprint(repeat(len(s.jobs), func(i int) string { return s.jobs[i].Data + "/" + s.jobs[i].Recipe }))
-	if want := "[82d4f9fb0e69/84d492d8adfe 82d4f9fb0e69/de17fc190462]"; got != want {
+	if want := "[fdbe943e48aa/26e6c45733e5 fdbe943e48aa/c265fb0bed4b]"; got != want {
 		t.Errorf("the fingerprints are %s and not %s", got, want)
 	}
 }

@@ -108,6 +108,20 @@ func monthsBetween(from, to float64, wanted int) float64 {
 	return float64(count)
 }
 
+// followClocks reads again, by the local clock, the dates that have offsets, since that is what people's days
+// follow. The effects of events follow the time that has really passed, so a model with those keeps instants.
+func (s *Schema) followClocks(t *table.Table, v *Values) (err error) {
+	for i := 0; i < len(s.X) && len(s.Events) == 0 && err == nil; i++ {
+		if x := &s.X[i]; x.Format.Kind == table.Date {
+			c, _ := t.Column(x.Name) // it has been read
+			if x.Format.Clock = c.Clock(); x.Format.Clock != "" {
+				v.X[i], err = readFloats(c, x.Format)
+			}
+		}
+	}
+	return err
+}
+
 // fitCalendar finds the usual step between a task's readings, and the cycles that its tasks are long enough to show.
 func (s *Schema) fitCalendar(d *Data) *Calendar {
 	const month, enough = 365.2425 * day / 12, 2000

@@ -35,6 +35,7 @@ func (s *Schema) ReadContext(t *table.Table) (c *Context, err error) {
 		if f, err := DateFormat(t, s.X[i].Name, s.X[i].Format); err != nil {
 			c.assumed = append(c.assumed, i)
 		} else if f.DateOrder != "" {
+			f.Clock = s.X[i].Format.Clock
 			c.formats[i] = f
 		}
 	}

@@ -35,6 +35,7 @@ type axis struct {
 	name       string
 	kind       table.Kind
 	duration   bool
+	clock      table.Clock
 	labels     []string
 	from, step float64
 	// monthly is set if the step is in calendar months.
@@ -112,7 +113,7 @@ func (c *Context) Horizon(steps int) (*Grid, error) {
 	if calendar == nil { // format 1
 		calendar = s.fitCalendar(read)
 	}
-	a := axis{name: x.Name, kind: x.Format.Kind, duration: x.Format.Duration, steps: steps, step: calendar.Step, monthly: calendar.Unit != ""}
+	a := axis{name: x.Name, kind: x.Format.Kind, duration: x.Format.Duration, clock: x.Format.Clock, steps: steps, step: calendar.Step, monthly: calendar.Unit != ""}
 	a.after = func(task, step int) float64 { return calendar.After(ends[task], step) }
 	g := &Grid{axes: []axis{a}, perTask: steps}
 	return g, g.copyConstants(c)
@@ -137,7 +138,7 @@ func (c *Context) parseAxis(text string) (a axis, err error) {
 		return a, fmt.Errorf("the model's x columns are %s", strings.Join(names, ", "))
 	}
 	x := &c.schema.X[i]
-	a = axis{name: x.Name, kind: x.Format.Kind, duration: x.Format.Duration, steps: 1}
+	a = axis{name: x.Name, kind: x.Format.Kind, duration: x.Format.Duration, clock: x.Format.Clock, steps: 1}
 	if x.IsLabel() {
 		a.labels = []string{values}
 		if _, known := match.NewIndex(x.Labels).Find(values); !known { // a label may hold a comma
@@ -147,7 +148,7 @@ func (c *Context) parseAxis(text string) (a axis, err error) {
 		return a, nil
 	}
 	parse := func(text string) (float64, error) {
-		v, err := table.Parse(text, table.Format{Kind: a.kind, Duration: a.duration, DateOrder: cmp.Or(c.formats[i], x.Format).DateOrder, Decimal: "."})
+		v, err := table.Parse(text, table.Format{Kind: a.kind, Duration: a.duration, Clock: x.Format.Clock, DateOrder: cmp.Or(c.formats[i], x.Format).DateOrder, Decimal: "."})
 		if err == nil && !(math.Abs(v) <= MaxMagnitude) {
 			err = fmt.Errorf("%q is not a finite %s", text, a.kind)
 		}
@@ -291,7 +292,7 @@ func (a axis) column(from, to, stride int) *table.Column {
 		values[i] = v
 	}
 	if a.kind == table.Date {
-		return table.Dates(a.name, values).Every(a.seconds())
+		return table.Dates(a.name, values).Every(a.seconds()).OnClock(a.clock)
 	} else if a.duration {
 		return table.Durations(a.name, values).Every(a.step)
 	}

@@ -59,6 +59,9 @@ func Learn(t *table.Table, roles Roles) (*Schema, *Data, error) {
 	if err := s.checkTimes(t, d.Values); err != nil {
 		return nil, nil, err
 	}
+	if err := s.followClocks(t, d.Values); err != nil {
+		return nil, nil, err
+	}
 	skipped()
 	source := t.Select(nil) // from here on, a large table's memory can be reused
 	s.arrange(d)
