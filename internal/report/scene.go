@@ -211,6 +211,11 @@ func rising(v []float64) (rows []int) {
 // grid returns targets along some inputs. The others are held as in the context's last
 // row, or else in the middle of training.
 func (s *scene) grid(along []heed.Column) (*table.Table, error) {
+	if s.columns.Horizon > 0 && len(along) == 1 && along[0].Name == s.columns.Order {
+		if ahead, err := s.Model.Horizon(s.Seen, s.columns.Horizon); err == nil { // if not, other inputs are held as they last were
+			return ahead.Table()
+		}
+	}
 	steps := []int{120, 40}[len(along)-1]
 	lists, rows := make([][]float64, len(along)), 1
 	for i, c := range along {
@@ -250,7 +255,9 @@ func (s *scene) span(c heed.Column, steps int) []float64 {
 		first, last := seen[0], seen[len(seen)-1]
 		low, high = min(low, first), max(high, last)
 		// A forecast starts with its context. Where tasks lie far apart, the range of training says nothing.
-		if ordering := c.Name == s.columns.Order; ordering && s.columns.Relative {
+		if ordering := c.Name == s.columns.Order; ordering && s.columns.Horizon > 0 && first < last {
+			low, high = last, last+float64(s.columns.Horizon)*(last-first)/float64(len(seen)-1)
+		} else if ordering && s.columns.Relative {
 			low, high = first, max(last+(last-first)/2, first+s.columns.Reach)
 		} else if ordering && s.columns.Forecast {
 			low, high = first, max(high, last+(last-first)/4)
@@ -289,7 +296,7 @@ func (s *scene) held(c heed.Column) float64 {
 func (s *scene) observed(x heed.Column) []float64 {
 	const windows = 2
 	xs := values(s.Seen, x)
-	if seen, most := distinct(xs), windows*s.columns.Window; x.Name == s.columns.Order && most > 0 && len(seen) > most {
+	if seen, most := distinct(xs), windows*max(s.columns.Window, 2*s.columns.Horizon, 12*min(s.columns.Horizon, 1)); x.Name == s.columns.Order && most > 0 && len(seen) > most {
 		start := min(seen[len(seen)-most], distinct(values(s.At, x))[0])
 		return where(xs, func(row int) bool { return xs[row] >= start })
 	}
@@ -300,7 +307,7 @@ func (s *scene) observed(x heed.Column) []float64 {
 func column(c heed.Column, v []float64) *table.Column {
 	switch c.Kind {
 	case table.Date:
-		return table.Dates(c.Name, v)
+		return table.Dates(c.Name, v).OnClock(c.Clock)
 	case table.Label:
 		labels := make([]string, len(v))
 		for row, i := range v {

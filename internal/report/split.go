@@ -41,6 +41,9 @@ func (q Query) Split(size heed.Range, seed uint64) (Query, error) {
 			start = order[rows[0]]
 		}
 		shown, known := min(max((len(rows)+2)/3, size.Min), size.Max, len(rows)-1), map[int32]bool{}
+		if d.Horizon > 0 {
+			shown = len(rows) - min(d.Horizon, (len(rows)+2)/3)
+		}
 		for _, row := range rows[:shown] {
 			known[row] = true
 		}
