@@ -110,7 +110,7 @@ func TestBacktestsMeetTheSeasonalBaseline(t *testing.T) {
 	}
 	grid := must(must(plain.Grid(parts[0], "date=2023-02-28:2023-04-30:1mo")).Table())
 	_, warnings := predictTable(t, plain, parts[0], grid, heed.PredictOptions{})
-	if next := must(grid.Column("date")).Text(1); next != "2023-03-31" || len(ofKind(warnings, heed.RarelyReached)) > 0 {
+	if next := must(grid.Column("date")).Text(1); next != "2023-03-31" || len(ofKind(warnings, heed.RarelyReached)) > 0 || !strings.Contains(fmt.Sprint(warnings), "train with a horizon") {
 		t.Errorf("a month after February is %s, with the warnings %v", next, warnings)
 	}
 }

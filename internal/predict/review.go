@@ -17,6 +17,7 @@ var (
 	farTarget     = diag.Concern{Kind: "extrapolation", Unit: "target", Text: "well outside the range of training; treat those predictions as guesses"}
 	farContext    = diag.Concern{Kind: "extrapolation", Unit: "context row", Text: "well outside the range of training; check the units, and treat the predictions as guesses"}
 	rarelyReached = diag.Concern{Kind: "rarely_reached", Unit: "target", Text: "at a point that under a fifth of the training tasks reached; those that lasted may not be typical"}
+	pastTheEnd    = diag.Concern{Kind: "extrapolation", Unit: "target", Text: "past the last date of training, where this model flattens trends; to forecast series, train with a horizon"}
 	noContext     = diag.Concern{Kind: "without_context", Unit: "target", Text: "of a task with no readings; the prediction is the population's"}
 	unmatched     = diag.Concern{Kind: "unmatched_context", Unit: "context task", Text: "not among the rows to predict, some of which have no context; check the task ids"}
 	otherTask     = diag.Concern{Kind: "unmatched_context", Unit: "target", Text: "of another task than the posterior's, but predicted from its readings; for many tasks, use Model.Predict"}
@@ -59,10 +60,15 @@ func (p *Posterior) Review(w *diag.Warnings, source *table.Table) {
 func (a *Answer) Review(w *diag.Warnings) {
 	p, s := a.Posterior, a.Posterior.Schema
 	p.reviewRange(w, farTarget, a.Points)
-	if input := s.OrderInput(); input >= 0 && s.Series == nil && !s.Together {
-		x := &s.X[s.Order]
+	if input := s.OrderInput(); input >= 0 && s.Series == nil {
+		x, concern := &s.X[s.Order], rarelyReached
 		reach := float32(x.Warp.Observe(s.Reach)) + s.Shape.Inputs[input].Gap/2
-		w.Add(rarelyReached.In(x.Name), outside(a.Points, input, -math.MaxFloat32, reach), "")
+		if s.Together {
+			concern = pastTheEnd
+		}
+		if !s.Together || x.Format.Kind == table.Date && !s.Relative {
+			w.Add(concern.In(x.Name), outside(a.Points, input, -math.MaxFloat32, reach), "")
+		}
 	}
 	for _, time := range a.times {
 		if p.strange(time) {
