@@ -10,6 +10,7 @@ import (
 
 	"github.com/heed-np/heed/internal/diag"
 	"github.com/heed-np/heed/internal/ensemble"
+	"github.com/heed-np/heed/internal/likelihood"
 	"github.com/heed-np/heed/internal/ops"
 	"github.com/heed-np/heed/internal/predict"
 	"github.com/heed-np/heed/internal/schema"
@@ -107,26 +108,41 @@ func (p *path) draw(ctx context.Context, output, count int, level bool) (*ensemb
 
 // readings draws curves of an output, and hands each one's reading at each row to use.
 func (p *path) readings(ctx context.Context, output, count int, use func(curve, k int, y float64)) error {
-	split, settled := p.Likelihoods[output].Split, make([]bool, count*len(p.rows))
-	for place, latent := range p.Latents(output) {
-		curves, err := p.draw(ctx, latent, count, false)
-		if err != nil {
+	if p.Likelihoods[output].Split {
+		return p.classes(ctx, output, count, use)
+	}
+	curves, err := p.draw(ctx, output, count, false)
+	ys := make([]float64, len(p.rows))
+	for curve := 0; curve < count && err == nil; curve++ {
+		for k, z := range curves.Curve(curve) {
+			ys[k] = p.Likelihoods[output].Decode(float64(z))
+		}
+		p.KeepRising(output, ys, p.values, p.rows)
+		for k, y := range ys {
+			use(curve, k, y)
+		}
+	}
+	return err
+}
+
+// classes is readings for a class. Each label's curve gives, by its rank, that label's luck at each row.
+func (p *path) classes(ctx context.Context, output, count int, use func(curve, k int, y float64)) (err error) {
+	latents := p.Latents(output)
+	curves, ranks := make([]*ensemble.Curves, len(latents)), make([]float64, len(latents))
+	for label, latent := range latents {
+		if curves[label], err = p.draw(ctx, latent, count, false); err != nil {
 			return err
 		}
-		ys := make([]float64, len(p.rows))
+	}
+	var a predict.Answer
+	p.Answer(&a, p.values, p.rows)
+	for k := range p.rows {
+		chances := a.Chances(k, output)
 		for curve := range count {
-			for k, z := range curves.Curve(curve) {
-				ys[k] = p.Likelihoods[latent].Decode(float64(z))
+			for label, latent := range latents {
+				ranks[label] = a.Latent(k, latent).Mixture.QuickCDF(float64(curves[label].Curve(curve)[k]))
 			}
-			p.KeepRising(output, ys, p.values, p.rows)
-			for k, y := range ys {
-				if i := curve*len(ys) + k; split == nil {
-					use(curve, k, y)
-				} else if !settled[i] { // A no leaves the next label, until a later question is asked.
-					settled[i] = y == 1
-					use(curve, k, float64(split.Order[place+1-int(y)]))
-				}
-			}
+			use(curve, k, float64(likelihood.Choose(chances, ranks)))
 		}
 	}
 	return nil

@@ -2,37 +2,29 @@ package likelihood
 
 import (
 	"math"
-	"slices"
+
+	"gonum.org/v1/gonum/floats"
 )
 
-// A class is settled by a run of yes-or-no questions, each with a latent value: is it the commonest label?
-// If not, is it the next? So the chances sum to 1, and every model can learn them as it does yes or no.
+// A class has a latent value for each label, which says whether it is that one. So every model can learn it
+// as it does yes or no.
 
-// A Split is one of those questions.
-type Split struct {
-	// Order lists the labels as they are asked about, and Place is that of this question.
-	Order []int
-	Place int
+// Chances turns, in place, the probability of a yes for each label into the probability of that label.
+func Chances(yes []float64) []float64 {
+	floats.AddConst(1e-12, yes) // in case all have underflowed
+	floats.Scale(1/floats.Sum(yes), yes)
+	return yes
 }
 
-// reading is 1 for yes, 0 for no, and NaN if an earlier question settled the label.
-func (s *Split) reading(label int) float64 {
-	switch place := slices.Index(s.Order, label); {
-	case place < s.Place:
-		return math.NaN()
-	case place == s.Place:
-		return 1
+// Choose draws a label with some chances, given an independent uniform number for each. A higher number
+// favours its own label, so numbers that change little from row to row give labels that last.
+func Choose(chances, uniforms []float64) (label int) {
+	best := math.Inf(1)
+	for i, u := range uniforms {
+		// Of exponential waits at these rates, each is the shortest as often as its chance.
+		if wait := -math.Log(u) / chances[i]; wait < best {
+			label, best = i, wait
+		}
 	}
-	return 0
-}
-
-// Chances returns the probability of each label, given that of a yes to each question.
-func Chances(order []int, yes func(place int) float64) []float64 {
-	chances, left := make([]float64, len(order)), 1.0
-	for place, label := range order[:len(order)-1] {
-		chances[label] = left * yes(place)
-		left -= chances[label]
-	}
-	chances[order[len(order)-1]] = left
-	return chances
+	return label
 }

@@ -15,8 +15,9 @@ type Likelihood struct {
 	Warp   dist.Warp
 	// Support is nil if a reading can be any number.
 	Support *dist.Support
-	// Split is set if the latent value is one of those of a class.
-	Split *Split
+	// Split is set if the latent value is one of those of a class, and says whether that has the Label.
+	Split bool
+	Label int
 }
 
 // Distribution returns the distribution of the reading, given that of the latent value.
@@ -29,10 +30,12 @@ func (l *Likelihood) Decode(z float64) float64 { return l.Distribution(dist.Mixt
 
 // Reading returns what a value of the output says of this latent value. NaN is nothing.
 func (l *Likelihood) Reading(y float64) float64 {
-	if l.Split == nil || math.IsNaN(y) {
+	if !l.Split || math.IsNaN(y) {
 		return y
+	} else if int(y) == l.Label {
+		return 1
 	}
-	return l.Split.reading(int(y))
+	return 0
 }
 
 // Intervals reports whether a reading that is not censored can be more than a point.
@@ -71,7 +74,7 @@ func Censor(d dist.Distribution, y float64, side int8) dist.Distribution {
 // passes it, and a logarithm goes on through zero.
 func (l Likelihood) Given(least, most float64) Likelihood {
 	throughZero := l.Warp.Kind == dist.Log && least <= 0
-	if s := l.Support; l.Split != nil || !throughZero && (s == nil || s.Low <= least && most <= s.High) {
+	if s := l.Support; l.Split || !throughZero && (s == nil || s.Low <= least && most <= s.High) {
 		return l
 	}
 	s := l.Support.Within(math.Inf(-1), math.Inf(1))

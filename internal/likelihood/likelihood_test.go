@@ -2,7 +2,10 @@ package likelihood
 
 import (
 	"math"
+	"math/rand/v2"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/heed-np/heed/internal/dist"
 )
@@ -49,17 +52,13 @@ func TestALogScaleGivesWayToZeroAndBelow(t *testing.T) {
 	}
 }
 
-func TestTheQuestionsOfAClassGiveItsChances(t *testing.T) {
-	order := []int{2, 0, 1}
-	for label := range order {
-		chances := Chances(order, func(place int) float64 {
-			if yes := (&Split{Order: order, Place: place}).reading(label); !math.IsNaN(yes) {
-				return yes
-			}
-			return 0.3 // it is never asked
-		})
-		if chances[label] != 1 || chances[0]+chances[1]+chances[2] != 1 {
-			t.Errorf("label %d has the chances %v", label, chances)
-		}
+func TestLabelsAreChosenAsOftenAsTheirChances(t *testing.T) {
+	const draws = 20_000
+	chances, shares, rng := Chances([]float64{0.9, 0.05, 0.3, 0}), make([]float64, 4), rand.New(rand.NewPCG(1, 1))
+	for range draws {
+		shares[Choose(chances, []float64{rng.Float64(), rng.Float64(), rng.Float64(), rng.Float64()})] += 1.0 / draws
+	}
+	if !floats.EqualApprox(shares, []float64{0.72, 0.04, 0.24, 0}, 0.01) {
+		t.Errorf("the shares are %v", shares)
 	}
 }

@@ -86,8 +86,11 @@ func (t *Tabulator) Summarise(output, rows int, at func(row int) (int, Summary))
 func (t *Tabulator) fill(f *figures, output int, rows []int32, a *Answer, v *schema.Values) {
 	quantiles, used, d := make([]float64, len(f.quantiles)), a.Posterior.Used(output), new(dist.Distribution)
 	for i, row := range rows {
-		if *d, f.used[row] = a.At(i, output), used; f.y.IsLabel() {
-			chances := d.Chances()
+		if f.used[row] = used; !f.y.IsLabel() || f.logPDF != nil {
+			*d = a.At(i, output)
+		}
+		if f.y.IsLabel() {
+			chances := a.Chances(i, output)
 			f.likeliest[row] = f.y.Labels[floats.MaxIdx(chances)]
 			for k, chance := range chances {
 				f.chances[k][row] = chance

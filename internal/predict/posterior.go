@@ -155,12 +155,24 @@ func (p *Posterior) Answer(a *Answer, v *schema.Values, rows []int32) {
 
 // At returns the distribution of one row's reading. That of a label is of its place among the labels.
 func (a *Answer) At(row, output int) dist.Distribution {
-	split := a.Posterior.Likelihoods[output].Split
-	if split == nil {
+	if !a.Posterior.Likelihoods[output].Split {
 		return a.Latent(row, output)
 	}
-	latents := a.Posterior.Latents(output)
-	return dist.Categorical(likelihood.Chances(split.Order, func(place int) float64 { return a.Latent(row, latents[place]).Survival(0) }))
+	return dist.Categorical(a.Chances(row, output))
+}
+
+// Chances returns the probability of each label of one row's output.
+func (a *Answer) Chances(row, output int) (chances []float64) {
+	p := a.Posterior
+	if !p.Likelihoods[output].Split {
+		return a.Latent(row, output).Chances()
+	}
+	for latent := range p.Likelihoods {
+		if p.Likelihoods[latent].Output == output {
+			chances = append(chances, a.Latent(row, latent).Survival(0))
+		}
+	}
+	return likelihood.Chances(chances)
 }
 
 // Latents lists the latent values of an output. Only a class has more than one.

@@ -45,7 +45,7 @@ func (s *Schema) fitY(source *table.Table, d *Data, roles *Roles) error {
 		}
 	}
 	if latents := len(s.Likelihoods()); latents > MaxY {
-		return source.Errorf(-1, "a model takes at most %d y, and with a class counting as one less than its labels these are %d", MaxY, latents)
+		return source.Errorf(-1, "a model takes at most %d y, and with each label of a class counting as one these are %d", MaxY, latents)
 	}
 	return nil
 }

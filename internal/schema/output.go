@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/heed-np/heed/internal/dist"
 	"github.com/heed-np/heed/internal/likelihood"
 	"github.com/heed-np/heed/internal/task"
@@ -107,16 +109,9 @@ func (y *Y) likelihoods(output int) (all []likelihood.Likelihood) {
 		}
 		return append(all, l)
 	}
-	order, rest := make([]int, len(y.Labels)), 0.0
 	for label, count := range y.Counts {
-		order[label], rest = label, rest+count
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return int(y.Counts[b] - y.Counts[a]) })
-	for place, label := range order[:len(order)-1] {
-		rest -= y.Counts[label]
 		all = append(all, likelihood.Likelihood{
-			Output: output, Warp: dist.FitCuts(0, 1, []float64{rest, y.Counts[label]}),
-			Support: &dist.Support{High: 1, Step: 1}, Split: &likelihood.Split{Order: order, Place: place},
+			Output: output, Warp: dist.FitCuts(0, 1, []float64{floats.Sum(y.Counts) - count, count}), Support: &dist.Support{High: 1, Step: 1}, Split: true, Label: label,
 		})
 	}
 	return all

@@ -38,7 +38,7 @@ func (s *Schema) measure(tasks []task.Points) task.Shape {
 		if low > high { // a rare label may leave its latent value with no reading
 			low, high = -1, 1
 		}
-		shape.Outputs[i] = task.Output{Low: low, High: high, Split: likelihoods[i].Split != nil, Usual: usualValues(Readings(tasks, i, outputs))}
+		shape.Outputs[i] = task.Output{Low: low, High: high, Split: likelihoods[i].Split, Usual: usualValues(Readings(tasks, i, outputs))}
 	}
 	for i := range s.X {
 		if size := len(s.X[i].Labels) + 1; s.X[i].IsLabel() {
