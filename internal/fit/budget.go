@@ -21,7 +21,9 @@ import (
 func (s Settings) withChoices(d Data) (_ Settings, err error) {
 	traits, typical := model.TraitsOf(s.Network.Name), sample(d.source(&s), len(d.Shape().Outputs), len(d.byOutput(make([]float64, len(d.Shape().Outputs)))))
 	tasks, rows := d.size()
+	most := 20.0
 	if t, ok := d.(Table); ok && t.Schema.Series != nil {
+		most = 4 // Every series asks much the same of a network.
 		s.Ensemble = cmp.Or(s.Ensemble, 4) // one to backtest, and the rest to learn from the latest rows too
 	}
 	if s.Ensemble == 0 {
@@ -35,7 +37,7 @@ func (s Settings) withChoices(d Data) (_ Settings, err error) {
 		// A prior on the weights, which counts for less as the tasks grow many.
 		s.Optimiser.WeightDecay = 8 / float64(tasks)
 	}
-	s.Steps = cmp.Or(s.Steps, s.usefulSteps(typical, rows))
+	s.Steps = cmp.Or(s.Steps, s.usefulSteps(typical, rows, most))
 	if s.Threads, err = s.threadsThatFit(d.Shape(), typical); s.Backend == nil {
 		s.Backend = func() ops.Backend { return cpu.New() }
 	}
@@ -76,8 +78,8 @@ func sample(source train.Source, latents, outputs int) (sizes episodeSizes) {
 
 // usefulSteps spends a fixed amount of work, about half a minute on two fast cores, unless the rows are
 // too few to need it. Under a time limit only the data bound it: on few rows, a very long run would have
-// overfitted before it was first judged.
-func (s *Settings) usefulSteps(typical episodeSizes, rows int) int {
+// overfitted before it was first judged. A very large table gets at most so many times the work.
+func (s *Settings) usefulSteps(typical episodeSizes, rows int, most float64) int {
 	const budget, leastSteps, mostPasses = 8e6, 400, 250
 	steps := budget / (typical.work * float64(s.Batch*s.Ensemble))
 	passes := float64(rows) / (typical.targets * float64(s.Batch))
@@ -86,7 +88,7 @@ func (s *Settings) usefulSteps(typical episodeSizes, rows int) int {
 	}
 	if rows > 0 {
 		// A yes or no says far less than a number, and is learnt by heart far sooner.
-		steps = max(min(steps, mostPasses*passes*(1-0.6*typical.open)), min(3*passes, 20*steps))
+		steps = max(min(steps, mostPasses*passes*(1-0.6*typical.open)), min(3*passes, most*steps))
 	}
 	return max(int(steps), leastSteps)
 }
