@@ -35,7 +35,7 @@ func wear(rng *rand.Rand, tools int) (t *table.Table, levels []float64) {
 func trainOnWear(rng *rand.Rand, tools int, cfg heed.Config) *heed.Model {
 	past, _ := wear(rng, tools)
 	cfg.Task, cfg.X, cfg.Y, cfg.Forecast = []string{"unit"}, []string{"cycle", "material", "load"}, []string{"wear"}, "cycle"
-	return must(heed.Train(context.Background(), past, cfg))
+	return train(fmt.Sprint("wear-", tools), past, cfg)
 }
 
 // curves sets draws against predictions, and chances of crossing against what the tools then did.

@@ -4,6 +4,7 @@
 //	go run ./bench/quality parts [-steps N] FOLDER...
 //	go run ./bench/quality bayes [-tasks N] MODEL
 //	go run ./bench/quality curves [-model NAME] [-steps N] [-seed N]
+//	go run ./bench/quality when [-seed N] [FOLDER]
 //	go run ./bench/quality regret [-folds N] [-steps N] [-seed N] FOLDER
 //	go run ./bench/quality load [-seconds N] [-mixed=false] HEED
 package main
@@ -19,10 +20,10 @@ import (
 
 func main() {
 	commands := map[string]func(*flag.FlagSet, *heed.Config) func(){
-		"tables": tables, "parts": parts, "bayes": bayes, "curves": curves, "regret": regret, "load": load,
+		"tables": tables, "parts": parts, "bayes": bayes, "curves": curves, "when": when, "regret": regret, "load": load,
 	}
 	if len(os.Args) < 2 || commands[os.Args[1]] == nil {
-		fmt.Fprintln(os.Stderr, "usage: quality tables|parts|bayes|curves|regret|load [-help]")
+		fmt.Fprintln(os.Stderr, "usage: quality tables|parts|bayes|curves|when|regret|load [-help]")
 		os.Exit(2)
 	}
 	var cfg heed.Config
@@ -32,6 +33,7 @@ func main() {
 	flags.IntVar(&cfg.Ensemble, "ensemble", 0, "networks (default: heed's)")
 	flags.IntVar(&cfg.Threads, "threads", 0, "threads (default: all cores)")
 	flags.Uint64Var(&cfg.Seed, "seed", 0, "the seed of the data and of training")
+	flags.StringVar(&keep, "keep", "", "a folder in which curves, when and search keep their models for the next run")
 	run := commands[os.Args[1]](flags, &cfg)
 	check(flags.Parse(os.Args[2:]))
 	defer rig.CleanUp()

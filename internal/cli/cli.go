@@ -51,6 +51,8 @@ func (a *app) commands() []*cobra.Command {
 		a.evaluateCommand(),
 		a.compareCommand(),
 		a.sampleCommand(),
+		a.whenCommand(),
+		a.explainCommand(),
 		a.suggestCommand(),
 		a.plotCommand(),
 		a.serveCommand(),

@@ -72,10 +72,14 @@ func (a *app) evaluate(cmd *cobra.Command, modelPath string, q *query, split boo
 	if err := a.report(r, e, []*heed.Evaluation{e}, func(w io.Writer) { printEvaluation(w, e) }); err != nil || r.page == "" {
 		return err
 	}
+	page := evaluationPage(e, in)
 	if split {
-		if in, err = in.Split(options.ContextSize, a.seed); err != nil {
+		if page.Importance, _, err = in.Model.Importance(ctx, in.At, options); err != nil {
+			return err
+		}
+		if page.Examples, err = in.Split(options.ContextSize, a.seed); err != nil {
 			return err
 		}
 	}
-	return writePage(ctx, r.page, evaluationPage(e, in))
+	return writePage(ctx, r.page, page)
 }

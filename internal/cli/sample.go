@@ -56,14 +56,19 @@ func (a *app) answer(cmd *cobra.Command, modelPath string, q *query, out string,
 		return err
 	}
 	ctx := interruptible(cmd)
+	return a.write(in.Model, out, func() (*table.Table, []heed.Warning, error) { return ask(ctx, in) })
+}
+
+// write writes the table that ask makes with a model, and prints its warnings.
+func (a *app) write(m *heed.Model, out string, ask func() (*table.Table, []heed.Warning, error)) error {
 	return table.WriteWith(out, func(w *table.Writer) error {
-		t, warnings, err := ask(ctx, in)
+		t, warnings, err := ask()
 		if err != nil {
 			return err
 		}
 		a.warn(warnings)
 		// Formats with types store the task and x columns as what the model takes them for.
-		columns := in.Model.Describe().Columns
+		columns := m.Describe().Columns
 		for _, name := range columns.Task {
 			w.Declare(name, table.Format{Kind: table.Label})
 		}

@@ -22,7 +22,7 @@ func (a *app) serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve MODEL [--listen 127.0.0.1:8080]",
 		Short: "Answer HTTP requests, with a page to try the model on",
-		Long: `Serve answers POST /v1/predict, /v1/sample and /v1/suggest as the commands of those names would.
+		Long: `Serve answers POST /v1/predict, /v1/sample, /v1/when, /v1/explain and /v1/suggest as the commands would.
 /openapi.json describes them, and / is a page on which to try the model.
 
 On any address but loopback it needs a token, from --token-file or the variable HEED_TOKEN, which

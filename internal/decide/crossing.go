@@ -12,10 +12,12 @@ import (
 	"github.com/heed-np/heed/table"
 )
 
+var errNoOrder = diag.Usagef("no x orders this model's rows, so nothing is crossed; train with %s COL, or use predict for each row's own chance", diag.Setting("forecast"))
+
 func (s *sampler) crossings(ctx context.Context, at *table.Table) (*table.Table, error) {
 	sc := s.Schema
 	if sc.Order < 0 {
-		return nil, diag.Usagef("no x orders this model's rows, so nothing is crossed; train with %s COL, or use predict for each row's own chance", diag.Setting("forecast"))
+		return nil, errNoOrder
 	}
 	if err := checkDraws(s.draws, s.longestTask(), s.longestTask()); err != nil {
 		return nil, err
@@ -35,17 +37,15 @@ func (s *sampler) crossings(ctx context.Context, at *table.Table) (*table.Table,
 			if own == nil {
 				continue
 			}
-			curves, err := p.draw(ctx, output, s.draws, true)
+			crossed, err := p.crossed(ctx, output, s.draws, s.Below[output], s.Above[output])
 			if err != nil {
 				return err
 			}
-			d := p.Likelihoods[output].Distribution(dist.Mixture{})
-			crossed := countCrossed(curves, d.Below(s.Below[output]), d.Above(s.Above[output]))
 			for k, row := range slices.Backward(p.rows) {
 				if k+1 < len(p.rows) && times[row] == times[p.rows[k+1]] {
 					crossed[k] = crossed[k+1]
 				}
-				own[row] = float64(crossed[k]) / float64(s.draws)
+				own[row] = crossed[k]
 			}
 		}
 		return nil
@@ -60,6 +60,35 @@ func (s *sampler) crossings(ctx context.Context, at *table.Table) (*table.Table,
 		}
 	}
 	return s.Extend(at, columns...)
+}
+
+// crossed returns the chance that the level has left a range by each row. An end that is NaN is open.
+//
+// A forecast is learnt from the tasks that lasted. If a share q(t) of those has crossed, and they then drop
+// out faster than the others at a rate λ, the share of all tasks that has not crossed is (1 - q(t)) exp(-λ ∫q).
+func (p *path) crossed(ctx context.Context, output, draws int, low, high float64) ([]float64, error) {
+	curves, err := p.draw(ctx, output, draws, true)
+	if err != nil {
+		return nil, err
+	}
+	d, times := p.Likelihoods[output].Distribution(dist.Mixture{}), p.values.X[p.Schema.Order]
+	all := countCrossed(curves, d.Below(low), d.Above(high))
+	losses := make([]float64, len(all)) // λq at each row
+	for _, side := range []struct{ sign, limit, low, high float64 }{{1, high, math.NaN(), d.Above(high)}, {-1, low, d.Below(low), math.NaN()}} {
+		if rate := side.sign * p.Schema.Population.DropoutRate(output, side.limit); rate > 0 && !math.IsNaN(side.limit) {
+			for k, count := range countCrossed(curves, side.low, side.high) {
+				losses[k] += rate * float64(count) / float64(draws)
+			}
+		}
+	}
+	chances, lost := make([]float64, len(all)), 0.0
+	for k, count := range all {
+		if k > 0 {
+			lost += (losses[k-1] + losses[k]) / 2 * (times[p.rows[k]] - times[p.rows[k-1]])
+		}
+		chances[k] = 1 - (1-float64(count)/float64(draws))*math.Exp(-lost)
+	}
+	return chances, nil
 }
 
 // countCrossed returns how many curves have left a range by each row. An end that is NaN is open.

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/heed-np/heed"
+	"github.com/heed-np/heed/table"
 )
 
 // A Page is a report on one model, or on several that were scored on the same rows.
@@ -19,7 +20,9 @@ type Page struct {
 	Evaluations []*heed.Evaluation
 	// Examples holds tasks that the model was not trained on, with the y of their targets.
 	Examples Query
-	Tables   []Table
+	// Importance, if set, is what [heed.Model.Importance] found.
+	Importance *table.Table
+	Tables     []Table
 }
 
 // A Table is text in rows under a header.
@@ -42,7 +45,10 @@ type picture struct {
 
 // Write writes the page as one HTML file, which refers to no other.
 func (p *Page) Write(ctx context.Context, w io.Writer) error {
-	var examples, calibration, byContext, rivals Figure
+	var examples, calibration, byContext, rivals, inputs Figure
+	if p.Importance != nil {
+		inputs = *PlotImportance(p.Examples.Model, p.Importance)
+	}
 	if err := examples.addExamples(ctx, p.Examples); err != nil {
 		return err
 	}
@@ -54,7 +60,7 @@ func (p *Page) Write(ctx context.Context, w io.Writer) error {
 		rivals.addRivals(p.Evaluations, output)
 	}
 	pictures := map[string][]picture{}
-	for section, f := range map[string]Figure{"examples": examples, "calibration": calibration, "context": byContext, "rivals": rivals} {
+	for section, f := range map[string]Figure{"examples": examples, "calibration": calibration, "context": byContext, "rivals": rivals, "inputs": inputs} {
 		for _, one := range f.panels {
 			svg, err := (&Figure{panels: []*panel{one}}).Encode(SVG)
 			if err != nil {

@@ -73,6 +73,7 @@ func Learn(t *table.Table, roles Roles) (*Schema, *Data, error) {
 	s.reviewFuture(d)
 	s.encode(d)
 	s.Shape, s.Fingerprint = s.measure(d.Tasks), d.Values.Fingerprint(d.Rows...)
+	s.Population = s.summarise(d)
 	if roles.OneAxis {
 		s.keepAxes()
 	}

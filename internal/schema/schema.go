@@ -47,6 +47,8 @@ type Schema struct {
 	Shape  task.Shape `json:"shape"`
 	// Fingerprint is that of the training rows. It is 0 in format 1.
 	Fingerprint uint64 `json:"fingerprint,omitempty,string"`
+	// Population is nil in format 1.
+	Population *Population `json:"population,omitempty"`
 
 	mutex sync.Mutex // guards the making of indexes
 }
@@ -163,7 +165,7 @@ func (s *Schema) Check() error {
 			sizes = sizes[1:]
 		}
 	}
-	return nil
+	return s.Population.check(s)
 }
 
 func (x *X) check() error {

@@ -22,6 +22,8 @@ type query struct {
 	Context rows     `json:"context"`
 	At      rows     `json:"at"`
 	Grid    []string `json:"grid"`
+	// untargeted is set if the request has no rows to predict, or lays them out itself.
+	untargeted bool
 }
 
 func (q query) rows() query { return q }
@@ -237,6 +239,9 @@ func describe(t reflect.Type) string {
 }
 
 func (c *call) read(q query) (err error) {
+	if q.untargeted {
+		return c.readContext(q.Context)
+	}
 	if (q.At == nil) == (q.Grid == nil) {
 		return problemf(http.StatusBadRequest, `say what to predict, with either "at" or "grid"`)
 	}

@@ -58,7 +58,7 @@ func asProblem(err error) *problem {
 }
 
 // requestFields are the settings that a request has.
-var requestFields = []diag.Setting{"above", "below", "grid", "n", "goal", "quantiles", "y"}
+var requestFields = []diag.Setting{"above", "below", "grid", "n", "goal", "quantiles", "y", "context", "horizon", "range", "require"}
 
 // spellingAdvice stands in for the settings that say how a file is spelt, which a request lacks.
 var spellingAdvice = map[diag.Setting]string{

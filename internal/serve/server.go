@@ -77,6 +77,8 @@ func New(m *heed.Model, o Options) (*Server, error) {
 	s.routes = map[string]route{
 		"/v1/predict":   {http.MethodPost, false, post(s, (*predictRequest).answer)},
 		"/v1/sample":    {http.MethodPost, false, post(s, (*sampleRequest).answer)},
+		"/v1/when":      {http.MethodPost, false, post(s, (*whenRequest).answer)},
+		"/v1/explain":   {http.MethodPost, false, post(s, (*explainRequest).answer)},
 		"/v1/suggest":   {http.MethodPost, false, post(s, (*suggestRequest).answer)},
 		"/v1/model":     {http.MethodGet, false, constant(jsonType, description)},
 		"/metrics":      {http.MethodGet, false, s.metrics.serve},

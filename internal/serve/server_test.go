@@ -249,7 +249,10 @@ func TestOpenAPIHasEveryRouteAndField(t *testing.T) {
 			t.Errorf("%s is not described", path)
 		}
 	}
-	for name, request := range map[string]any{"PredictRequest": predictRequest{}, "SampleRequest": sampleRequest{}, "SuggestRequest": suggestRequest{}} {
+	for name, request := range map[string]any{
+		"PredictRequest": predictRequest{}, "SampleRequest": sampleRequest{},
+		"WhenRequest": whenRequest{}, "ExplainRequest": explainRequest{}, "SuggestRequest": suggestRequest{},
+	} {
 		var fields map[string]any
 		_ = json.Unmarshal(must(json.Marshal(request)), &fields)
 		got, want := slices.Sorted(maps.Keys(doc.Components.Schemas[name].Properties)), slices.Sorted(maps.Keys(fields))
