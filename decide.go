@@ -43,7 +43,8 @@ func (m *Model) Sample(ctx context.Context, seen, at *table.Table, options Sampl
 	return out, warningsOf(warnings), err
 }
 
-// A Goal is what measurements are chosen for.
+// A Goal is what measurements are chosen for. It may also be a label that is wanted, or several goals to
+// trade off, as in "yield=max,cost=min".
 type Goal string
 
 // The goals.
@@ -65,8 +66,15 @@ type SuggestOptions struct {
 	// N is how many rows to pick for each task. The default is 1.
 	N int
 	// Y names the column that the goal is about. The default is the model's first.
-	Y    string
-	Seed uint64
+	Y string
+	// Range lists x to search continuously, each as "COL=LOW:HIGH", and Grid gives the others as for
+	// [Model.Grid]. With either, there is no table of rows to choose from.
+	Range, Grid []string
+	// Require lists what picks must meet, such as "cost<=5", "purity>0.9" or "outcome=passed".
+	Require []string
+	// Quantiles lists the levels at which each pick is predicted. Nil stands for 0.05, 0.5 and 0.95.
+	Quantiles []float64
+	Seed      uint64
 	// Threads is how many to use; 0 stands for all cores.
 	Threads int
 }
@@ -74,9 +82,13 @@ type SuggestOptions struct {
 // Suggest picks what to measure next. For each task it returns N rows of at, or all if there are
 // fewer, best first and with a column score. Each pick is scored by what it adds to the picks before
 // it. Rows whose x the context holds, even with no y yet, come only after all others, and score 0.
+//
+// Before the score come the columns of [Model.Predict] and, with requirements, p_feasible. Rows of at that
+// are picked for one goal, with neither requirements nor quantiles, get the score alone.
 func (m *Model) Suggest(ctx context.Context, seen, at *table.Table, options SuggestOptions) (*table.Table, []Warning, error) {
 	out, warnings, err := decide.Suggest(ctx, m.predictor, seen, at, decide.SuggestOptions{
-		Goal: string(options.Goal), N: options.N, Y: options.Y, Seed: options.Seed, Threads: options.Threads,
+		Goal: string(options.Goal), N: options.N, Y: options.Y, Range: options.Range, Grid: options.Grid, Require: options.Require,
+		Quantiles: options.Quantiles, Seed: options.Seed, Threads: options.Threads,
 	})
 	return out, warningsOf(warnings), err
 }

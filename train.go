@@ -69,6 +69,9 @@ func train(ctx context.Context, data *table.Table, cfg Config, roles schema.Role
 		settings.Progress = func(p fit.Progress) { cfg.Progress(Progress(p)) }
 	}
 	tasks := fit.Table{Schema: s, Data: d}
+	if roles.Lone() {
+		return trainLone(ctx, tasks, settings, &cfg, &plan)
+	}
 	result, err := fit.Run(ctx, tasks, settings)
 	if err != nil {
 		return nil, err

@@ -38,6 +38,8 @@ const (
 	RarelyReached WarningKind = "rarely_reached"
 	// RenamedColumn: a column of the targets had the name of one of the answer's, and now ends in _given.
 	RenamedColumn WarningKind = "renamed_column"
+	// Infeasible: a suggestion may well not meet the requirements.
+	Infeasible WarningKind = "infeasible"
 	// StartedAfresh: there was no checkpoint to resume.
 	StartedAfresh WarningKind = "started_afresh"
 )

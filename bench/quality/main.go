@@ -6,6 +6,7 @@
 //	go run ./bench/quality curves [-model NAME] [-steps N] [-seed N]
 //	go run ./bench/quality when [-seed N] [FOLDER]
 //	go run ./bench/quality regret [-folds N] [-steps N] [-seed N] FOLDER
+//	go run ./bench/quality search [-python PATH] [-runs N] [-past N] [-require]
 //	go run ./bench/quality load [-seconds N] [-mixed=false] HEED
 package main
 
@@ -20,10 +21,10 @@ import (
 
 func main() {
 	commands := map[string]func(*flag.FlagSet, *heed.Config) func(){
-		"tables": tables, "parts": parts, "bayes": bayes, "curves": curves, "when": when, "regret": regret, "load": load,
+		"tables": tables, "parts": parts, "bayes": bayes, "curves": curves, "when": when, "regret": regret, "search": searchFunctions, "load": load,
 	}
 	if len(os.Args) < 2 || commands[os.Args[1]] == nil {
-		fmt.Fprintln(os.Stderr, "usage: quality tables|parts|bayes|curves|when|regret|load [-help]")
+		fmt.Fprintln(os.Stderr, "usage: quality tables|parts|bayes|curves|when|regret|search|load [-help]")
 		os.Exit(2)
 	}
 	var cfg heed.Config

@@ -12,6 +12,7 @@ import (
 
 	"github.com/heed-np/heed"
 	"github.com/heed-np/heed/internal/atomicfile"
+	"github.com/heed-np/heed/internal/diag"
 	"github.com/heed-np/heed/table"
 )
 
@@ -31,6 +32,7 @@ tasks that it held out. Nothing needs to be scaled, encoded, padded or sorted fi
 A y may hold numbers, counts or ratings, censored values such as <0.6, yes and no, classes, or grades
 in the order of --levels. Its kind is told from its values, and shown before training starts.
 Other measurements go in --past, and doses in --events: both are then read only from the context.
+With no --task, all rows are one task. That takes about a second, and is enough to start a search.
 
 Ctrl-C keeps the work: run the same command with --resume to finish it.`,
 		Example: `  heed train past.csv --task unit --x cycle,load --y wear --forecast cycle -o wear.heed
@@ -100,7 +102,7 @@ func (a *app) train(ctx context.Context, data *table.Table, cfg heed.Config, out
 	var bar *bar
 	cfg.Started = func(plan heed.Plan) {
 		if !asJSON {
-			printf(a.stdout, "Learning from %d rows in %d tasks.\n\n", plan.Rows, plan.Tasks)
+			printf(a.stdout, "Learning from %d rows in %s.\n\n", plan.Rows, diag.Plural(plan.Tasks, "task"))
 			printColumns(a.stdout, plan.Columns)
 		}
 		a.warn(plan.Warnings)
@@ -125,7 +127,11 @@ func (a *app) train(ctx context.Context, data *table.Table, cfg heed.Config, out
 			Warnings []heed.Warning `json:"warnings,omitempty"`
 		}{m.Describe(), m.Warnings()})
 	}
-	printf(a.stdout, "Saved %s. On tasks held out of training:\n\n", out)
+	held := "tasks"
+	if m.Describe().Training.Tasks == 1 {
+		held = "rows"
+	}
+	printf(a.stdout, "Saved %s. On %s held out of training:\n\n", out, held)
 	printEvaluation(a.stdout, m.Describe().Scores)
 	return m, nil
 }

@@ -25,7 +25,7 @@ type trainingFlags struct {
 
 func (t *trainingFlags) add(cmd *cobra.Command) {
 	flags, c := cmd.Flags(), &t.given
-	flags.StringSliceVar(&c.Task, "task", nil, "the `COLS` that tell one task from another")
+	flags.StringSliceVar(&c.Task, "task", nil, "the `COLS` that tell one task from another; '' if all rows are one")
 	flags.StringSliceVar(&c.X, "x", nil, "the `COLS` to predict from: numbers, dates or labels")
 	flags.StringSliceVar(&c.Y, "y", nil, "the `COLS` to predict: numbers, counts or labels")
 	flags.StringVar(&c.Forecast, "forecast", "", "the x, `COL`, in which the context will precede the targets")
@@ -122,6 +122,11 @@ func (a *app) readTraining(path string, cfg heed.Config) (*table.Table, error) {
 		return nil, err
 	}
 	debug.SetGCPercent(eagerGCPercent)
+	if cfg.Task == nil && cfg.Window == 0 { // the other columns may show that a task id was forgotten
+		options := a.reading
+		options.Expect, options.Required = cfg.Columns(), cfg.Columns()
+		return table.ReadFiles([]string{path}, options)
+	}
 	return a.readColumns([]string{path}, cfg.Columns(), 0)
 }
 

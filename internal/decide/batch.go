@@ -3,21 +3,23 @@ package decide
 import (
 	"context"
 	"math"
+	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/heed-np/heed/internal/ensemble"
 	"github.com/heed-np/heed/internal/predict"
-	"github.com/heed-np/heed/internal/schema"
 	"github.com/heed-np/heed/internal/simd"
 )
 
-// A shortlist is the candidates among which picks are made jointly, with draws of their level.
+// A shortlist is the candidates among which picks are made jointly.
 type shortlist struct {
 	*path
-	// alone holds each one's score without the others, and draws its draws, in the order of path.rows.
+	// alone holds each one's score without the others, in the order of path.rows.
 	alone []float64
-	draws [][]float32
-	// noise is the variance of each one's reading noise, or nil if the model cannot tell.
-	noise []float32
+	// taken marks those that are under way or have been picked.
+	taken []bool
 }
 
 const (
@@ -26,139 +28,169 @@ const (
 )
 
 // newShortlist takes the best of the ranked candidates and, since those crowd together, as many from
-// all over the rest. It returns nil if ctx is cancelled.
-func (s *suggester) newShortlist(ctx context.Context, p *predict.Posterior, v *schema.Values, ranked []candidate) *shortlist {
+// all over the rest.
+func (s *search) newShortlist(ranked []candidate, pending []int32) *shortlist {
 	if half := max(shortlistRows/2, s.N); len(ranked) > 2*half {
 		rest := ranked[half:]
+		ranked = slices.Clone(ranked[:half])
 		for i := range half {
-			rest[i] = rest[i*len(rest)/half]
+			ranked = append(ranked, rest[i*len(rest)/half])
 		}
-		ranked = ranked[:2*half]
 	}
 	scores := make(map[int32]float64, len(ranked))
 	for _, c := range ranked {
 		scores[c.row] = c.score
 	}
-	sl := &shortlist{path: newPath(p, v, candidateRows(ranked), s.Seed)}
-	curves, err := sl.draw(ctx, s.output, shortlistDraws, true)
-	if err != nil || ctx.Err() != nil {
-		return nil
+	pending = pending[:min(len(pending), ensemble.MaxCurveRows-len(ranked))]
+	sl := &shortlist{path: newPath(s.Posterior, s.candidates, append(candidateRows(ranked), pending...), s.Seed)}
+	for _, row := range sl.rows {
+		sl.alone, sl.taken = append(sl.alone, scores[row]), append(sl.taken, slices.Contains(pending, row))
 	}
-	byRow := make([]float32, shortlistDraws*len(ranked))
+	return sl
+}
+
+// drawRows returns each row's draws of a latent value's level, and the variance of its noise if the model can tell.
+func (sl *shortlist) drawRows(ctx context.Context, latent int) (draws [][]float32, noise []float32, err error) {
+	curves, err := sl.draw(ctx, latent, shortlistDraws, true)
+	if err != nil {
+		return nil, nil, err
+	}
+	byRow := make([]float32, shortlistDraws*len(sl.rows))
 	for i := range shortlistDraws {
 		for k, z := range curves.Curve(i) {
 			byRow[k*shortlistDraws+i] = z
 		}
 	}
-	sl.draws, sl.noise = slices.Collect(slices.Chunk(byRow, shortlistDraws)), curves.Noise
-	for _, row := range sl.rows {
-		sl.alone = append(sl.alone, scores[row])
-	}
-	return sl
+	return slices.Collect(slices.Chunk(byRow, shortlistDraws)), curves.Noise, nil
 }
 
-// greedy picks the best-scoring place n times over, and tells take of each.
+// greedy picks the best-scoring place n times over. It tells take of the pending ones, and then of each pick.
 func (sl *shortlist) greedy(ctx context.Context, n int, score func(k int) float64, take func(k int)) (picks []candidate) {
-	taken := make([]bool, len(sl.rows))
-	for len(picks) < min(n, len(sl.rows)) && ctx.Err() == nil {
+	for k, pending := range sl.taken {
+		if pending {
+			take(k)
+		}
+	}
+	for len(picks) < n && slices.Contains(sl.taken, false) && ctx.Err() == nil {
 		best, top := -1, 0.0
 		for k := range sl.rows {
-			if taken[k] {
+			if sl.taken[k] {
 				continue
 			}
 			if own := score(k); best < 0 || own > top || own == top && sl.alone[k] > sl.alone[best] {
 				best, top = k, own
 			}
 		}
-		picks, taken[best] = append(picks, candidate{sl.rows[best], top}), true
+		picks, sl.taken[best] = append(picks, candidate{sl.rows[best], top}), true
 		take(best)
 	}
 	return picks
 }
 
-// improving picks by expected improvement. That of a row alone is exact; joint draws then tell what
-// share of it the earlier picks would not have brought anyway.
-func (s *suggester) improving(ctx context.Context, p *predict.Posterior, v *schema.Values, rows []int32) []candidate {
-	sign := s.sign
-	best := sign * s.incumbent(ctx, p, v, rows, sign)
-	ranked := s.rank(ctx, p, v, rows, func(a *predict.Answer, i int) float64 {
-		d := a.At(i, s.output)
-		if d.Support != nil && (sign > 0 && best >= d.Support.High || sign < 0 && best <= d.Support.Low) {
-			return math.Exp(d.LogProb(best)) // Nothing beats a limit, so the score is the chance of reaching it again.
+// gains returns each row's draws of how far it beats the readings. With several goals, each draw measures
+// that along a random direction of its own, so that together they cover the front.
+func (s *search) gains(ctx context.Context, sl *shortlist) ([][]float32, error) {
+	draws := make([][][]float32, len(s.goals))
+	for j, g := range s.goals {
+		latent, sign := g.output, g.sign
+		if g.label >= 0 {
+			latent, sign = s.labelLatent(g)
 		}
-		return d.ExpectedImprovement(best, sign > 0)
-	})
-	if s.N == 1 || len(ranked) < 2 {
-		return ranked[:min(len(ranked), 1)]
+		var err error
+		if draws[j], _, err = sl.drawRows(ctx, latent); err != nil {
+			return nil, err
+		}
+		bar := 0.0
+		if s.front == nil && g.label < 0 {
+			bar = sign * s.Likelihoods[latent].Warp.Observe(s.best)
+		}
+		for _, own := range draws[j] {
+			simd.Affine(own, own, float32(sign), float32(-bar))
+		}
 	}
-	sl := s.newShortlist(ctx, p, v, ranked)
-	if sl == nil {
+	rng, direction, point := rand.New(rand.NewPCG(sl.key, 0)), make([]float64, len(draws)), make([]float64, len(draws))
+	for i := 0; s.front != nil && i < shortlistDraws; i++ {
+		for j := range direction {
+			direction[j] = math.Abs(rng.NormFloat64()) + 1e-9
+		}
+		floats.Scale(1/floats.Norm(direction, 2), direction)
+		bar := 0.0
+		for _, reading := range s.front.points {
+			bar = max(bar, s.front.reach(reading, direction))
+		}
+		for k := range sl.rows {
+			for j := range point {
+				point[j] = float64(draws[j][k][i])
+			}
+			draws[0][k][i] = float32(s.front.reach(point, direction) - bar)
+		}
+	}
+	return draws[0], nil
+}
+
+// labelLatent returns the latent value that has most say in a goal's label, and the way that favours it.
+func (s *search) labelLatent(g goal) (latent int, sign float64) {
+	latents, split := s.Latents(g.output), s.Likelihoods[g.output].Split
+	if split == nil {
+		return g.output, math.Copysign(1, float64(2*g.label+1-len(s.Schema.Y[g.output].Labels)))
+	}
+	if place := slices.Index(split.Order, g.label); place < len(latents) {
+		return latents[place], 1
+	}
+	return latents[len(latents)-1], -1
+}
+
+// complementary picks rows that add to one another. The score of a row alone is exact; joint draws then tell
+// what share of it the earlier picks would not have brought anyway.
+func (s *search) complementary(ctx context.Context, ranked []candidate, pending []int32) []candidate {
+	sl := s.newShortlist(ranked, pending)
+	draws, err := s.gains(ctx, sl)
+	if err != nil {
 		return nil
 	}
-
-	// Where improvement is rare, too few draws would show it, so the bar is at most the row's upper quartile.
-	bar := float32(sign * p.Likelihoods[s.output].Warp.Forward(best))
-	bars, gains := make([]float32, len(sl.rows)), make([]float32, len(sl.rows))
-	reached, room := slices.Repeat([]float32{-math.MaxFloat32}, shortlistDraws), make([]float32, shortlistDraws)
+	bars, whole := make([]float32, len(sl.rows)), make([]float32, len(sl.rows))
+	reached := slices.Repeat([]float32{-math.MaxFloat32}, shortlistDraws)
 	gain := func(k int) (sum float32) {
-		for i, z := range sl.draws[k] {
+		for i, z := range draws[k] {
 			if z > bars[k] && z > reached[i] {
 				sum += z - max(bars[k], reached[i])
 			}
 		}
 		return sum
 	}
-	for k, draws := range sl.draws {
-		simd.Affine(draws, draws, float32(sign), 0)
-		copy(room, draws)
-		slices.Sort(room)
-		bars[k] = min(bar, room[shortlistDraws*3/4])
-		gains[k] = max(gain(k), math.SmallestNonzeroFloat32)
+	for k, own := range draws {
+		// Where improvement is rare, too few draws would show it, so the bar is at most the row's upper quartile.
+		sorted := slices.Clone(own)
+		slices.Sort(sorted)
+		bars[k] = min(0, sorted[shortlistDraws*3/4])
+		whole[k] = max(gain(k), math.SmallestNonzeroFloat32)
 	}
-	return sl.greedy(ctx, s.N, func(k int) float64 { return sl.alone[k] * float64(gain(k)/gains[k]) }, func(k int) {
-		for i, z := range sl.draws[k] {
+	return sl.greedy(ctx, s.N, func(k int) float64 { return sl.alone[k] * float64(gain(k)/whole[k]) }, func(k int) {
+		for i, z := range draws[k] {
 			reached[i] = max(reached[i], z)
 		}
 	})
 }
 
-// incumbent returns the highest of the readings times sign or, with none, the lowest such mean of the rows.
-func (s *suggester) incumbent(ctx context.Context, p *predict.Posterior, v *schema.Values, rows []int32, sign float64) float64 {
-	best := math.Inf(-1)
-	for i, row := range p.Rows {
-		if y := sign * p.Values.Y[s.output][row]; y > best && !slices.Contains(p.Outliers, int32(i)) {
-			best = y
-		}
-	}
-	if math.IsInf(best, -1) {
-		if means := s.rank(ctx, p, v, rows, func(a *predict.Answer, i int) float64 { return -sign * a.At(i, s.output).Mean() }); len(means) > 0 {
-			return -means[0].score
-		}
-	}
-	return best
-}
-
 // informative picks by the information ½ ln(1 + level's variance / noise's) in a reading. Each pick
 // then explains away some of the others' variance, as in a step of Cholesky's method.
-func (s *suggester) informative(ctx context.Context, p *predict.Posterior, v *schema.Values, rows []int32) []candidate {
-	ranked := s.rank(ctx, p, v, rows, func(a *predict.Answer, i int) float64 {
-		_, sd := a.Latent(i, s.output).Mixture.Moments()
-		return sd * sd
+func (s *search) informative(ctx context.Context, ranked []candidate, pending []int32) []candidate {
+	sl, leastVariance := s.newShortlist(ranked, pending), ranked[len(ranked)-1].score
+	all, noises, err := sl.drawRows(ctx, s.goals[0].output)
+	if err != nil {
+		return nil
+	}
+	s.each(ctx, pending, func(row int32, a *predict.Answer, i int) {
+		if k := slices.Index(sl.rows, row); k >= 0 {
+			sl.alone[k] = s.score(a, i)
+		}
 	})
-	if len(ranked) == 0 {
-		return nil
-	}
-	leastVariance := ranked[len(ranked)-1].score
-	sl := s.newShortlist(ctx, p, v, ranked)
-	if sl == nil {
-		return nil
-	}
 
 	// The draws are scaled so that their inner products are the level's covariances.
 	level, noise := make([]float64, len(sl.rows)), make([]float64, len(sl.rows))
-	for k, draws := range sl.draws {
-		if noise[k] = leastVariance / 2; sl.noise != nil {
-			noise[k] = max(float64(sl.noise[k]), 1e-12)
+	for k, draws := range all {
+		if noise[k] = leastVariance / 2; noises != nil {
+			noise[k] = max(float64(noises[k]), 1e-12)
 		}
 		level[k] = max(sl.alone[k]-noise[k], 0)
 		simd.Affine(draws, draws, 1, -simd.Sum(draws)/shortlistDraws)
@@ -168,9 +200,9 @@ func (s *suggester) informative(ctx context.Context, p *predict.Posterior, v *sc
 		// Potter's update leaves draws whose inner products are the covariances given the reading.
 		total := level[pick] + noise[pick]
 		step := float32(1 / (total + math.Sqrt(total*noise[pick])))
-		for k, draws := range sl.draws {
+		for k, draws := range all {
 			if k != pick {
-				simd.Axpy(draws, sl.draws[pick], -step*simd.Dot(draws, sl.draws[pick]))
+				simd.Axpy(draws, all[pick], -step*simd.Dot(draws, all[pick]))
 				level[k] = min(level[k], float64(simd.Dot(draws, draws)))
 			}
 		}

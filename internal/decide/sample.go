@@ -93,10 +93,15 @@ type path struct {
 	key    uint64
 }
 
-func newPath(p *predict.Posterior, v *schema.Values, rows []int32, seed uint64) *path {
+// taskKey seeds a task's randomness, whatever the other tasks.
+func taskKey(seed uint64, task string) uint64 {
 	name := fnv.New64a()
-	name.Write([]byte(p.Key))
-	path := &path{Posterior: p, values: v, rows: slices.Clone(rows), key: ops.Hash(seed, name.Sum64())}
+	name.Write([]byte(task))
+	return ops.Hash(seed, name.Sum64())
+}
+
+func newPath(p *predict.Posterior, v *schema.Values, rows []int32, seed uint64) *path {
+	path := &path{Posterior: p, values: v, rows: slices.Clone(rows), key: taskKey(seed, p.Key)}
 	p.Schema.Sort(v, path.rows)
 	return path
 }

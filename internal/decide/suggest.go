@@ -3,13 +3,9 @@ package decide
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
-	"math"
 	"slices"
-	"strings"
 
 	"github.com/heed-np/heed/internal/diag"
-	"github.com/heed-np/heed/internal/match"
 	"github.com/heed-np/heed/internal/predict"
 	"github.com/heed-np/heed/internal/schema"
 	"github.com/heed-np/heed/table"
@@ -20,170 +16,174 @@ const MaxPicks = 1000
 
 // SuggestOptions are heed.SuggestOptions.
 type SuggestOptions struct {
-	Goal    string
-	N       int
-	Y       string
-	Seed    uint64
-	Threads int
+	Goal                 string
+	N                    int
+	Y                    string
+	Range, Grid, Require []string
+	Quantiles            []float64
+	Seed                 uint64
+	Threads              int
 }
+
+var (
+	unheardOf = diag.Concern{Kind: "extrapolation", Unit: "pick", Text: "predicted well beyond any reading so far; take that as a guess to be tested"}
+	risky     = diag.Concern{Kind: "infeasible", Unit: "pick", Text: "with under a 90% chance of meeting the requirements; there was no safer candidate"}
+	forgotten = diag.Concern{Kind: "without_context", Text: "the model holds none of the rows that it learnt from, so these picks are blind; give those rows as the context%s"}
+)
 
 type suggester struct {
 	SuggestOptions
-	query *predict.Query
-	// output is the one that the goal is about, and sign +1 to raise it, -1 to lower it and 0 to learn it.
-	output int
-	sign   float64
-	// label is the place of the one that is wanted, or -1.
-	label int
+	tabulator    *predict.Tabulator
+	goals        []goal
+	requirements []requirement
+	ranges       []schema.Range
 }
 
-// Suggest returns the rows of at that are most worth measuring for each task, with their scores.
+// A suggestion is one pick.
+type suggestion struct {
+	// row is that of the targets, and values has what the ranges put in it.
+	row                int
+	values             []float64
+	score, feasibility float64
+}
+
+// Suggest returns what is most worth measuring for each task, with scores.
 func Suggest(ctx context.Context, m *predict.Model, seen, at *table.Table, o SuggestOptions) (_ *table.Table, _ []diag.Warning, err error) {
-	s, names, found := &suggester{SuggestOptions: o}, m.Schema.Names(schema.Output), true
-	if s.N = cmp.Or(s.N, 1); o.Y != "" {
-		s.output, found = match.NewIndex(names).Find(o.Y)
-	}
-	sign, known := map[string]float64{"max": 1, "min": -1, "learn": 0}[o.Goal]
-	if s.label = -1; found && m.Schema.Y[s.output].IsLabel() {
-		if s.label, err = wantedLabel(&m.Schema.Y[s.output], o.Goal); err != nil {
-			return nil, nil, err
-		}
-		sign, known = 0, true
-	}
-	switch {
-	case !known:
-		return nil, nil, diag.Usagef("the goal must be max, min or learn")
-	case s.N < 1 || s.N > MaxPicks:
-		return nil, nil, diag.Usagef("the number of picks must be from 1 to %d", MaxPicks)
-	case !found:
-		return nil, nil, diag.Usagef("the model has no y called %.60q; it has %s", o.Y, strings.Join(names, ", "))
-	}
-	if s.query, err = m.Query(seen, o.Threads); err != nil {
-		return nil, nil, err
-	}
-	s.sign, s.query.Goal = sign, &predict.Goal{Output: s.output, Sign: float32(sign)}
-	ts, err := s.query.Read(false, at)
+	s, err := newSuggester(m, seen, o)
 	if err != nil {
 		return nil, nil, err
 	}
-	picks := make([][]candidate, len(ts.Tasks))
-	err = s.query.Each(ctx, ts.Tasks, func(i int, p *predict.Posterior, _ int) error {
-		picks[i] = s.pick(ctx, p, &ts.Tasks[i], ts.Values)
-		return nil
+	plain := at != nil && o.Quantiles == nil && o.Require == nil && len(s.goals) == 1
+	if at, err = s.targets(at); err != nil {
+		return nil, nil, err
+	}
+	q := s.tabulator.Query
+	ts, err := q.Read(false, at)
+	if err != nil {
+		return nil, nil, err
+	}
+	picks := make([][]suggestion, len(ts.Tasks))
+	err = q.Each(ctx, ts.Tasks, func(i int, p *predict.Posterior, _ int) error {
+		picks[i] = (&search{suggester: s, Posterior: p, candidates: ts.Values}).run(ctx, &ts.Tasks[i])
+		return ctx.Err()
 	})
 	if err != nil {
 		return nil, nil, err
 	}
-	var rows []int
-	var scores, steps []float64
-	for _, pick := range slices.Concat(picks...) {
-		rows, scores, steps = append(rows, int(pick.row)), append(scores, pick.score), append(steps, pick.score*predict.Resolution/10)
+	out, err := s.tabulate(ctx, at, slices.Concat(picks...), plain)
+	return out, q.Finish(), err
+}
+
+func newSuggester(m *predict.Model, seen *table.Table, o SuggestOptions) (s *suggester, err error) {
+	s = &suggester{SuggestOptions: o}
+	if s.goals, err = parseGoals(m.Schema, o.Goal, o.Y); err != nil {
+		return nil, err
 	}
-	out, err := s.query.Extend(at.Select(rows), table.Rounded("score", scores, steps))
-	return out, s.query.Finish(), err
-}
-
-// wantedLabel returns the place of the label that a goal names, or -1 to learn.
-func wantedLabel(y *schema.Y, goal string) (int, error) {
-	switch place, found := match.NewIndex(y.Labels).Find(goal); {
-	case found:
-		return place, nil
-	case goal == "learn":
-		return -1, nil
-	case goal == "min" && y.Kind == schema.Grades:
-		return 0, nil
-	case goal == "max" && y.Kind == schema.Grades:
-		return len(y.Labels) - 1, nil
+	if s.requirements, err = parseRequirements(m.Schema, o.Require); err != nil {
+		return nil, err
 	}
-	return 0, diag.Usagef("%s holds labels, so the goal must be learn, or the label that you want: %.300s", y.Name, strings.Join(y.Labels, ", "))
-}
-
-// A candidate is a row that could be measured.
-type candidate struct {
-	row   int32
-	score float64
-}
-
-func byScore(a, b candidate) int {
-	return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.row, b.row))
-}
-
-// pick chooses among the rows of one task. If ctx is cancelled, its picks mean nothing.
-func (s *suggester) pick(ctx context.Context, p *predict.Posterior, t *predict.Task, v *schema.Values) (picks []candidate) {
-	fresh, stale := novel(t.Context, v, t.Targets)
-	if len(fresh) == 0 { // measuring again is all that is left
-		fresh, stale = novel(predict.Context{}, v, t.Targets)
+	if s.N = cmp.Or(s.N, 1); s.N < 1 || s.N > MaxPicks {
+		return nil, diag.Usagef("the number of picks must be from 1 to %d", MaxPicks)
 	}
+	if s.tabulator, err = m.Tabulator(seen, predict.TableOptions{Quantiles: o.Quantiles, Threads: o.Threads}); err != nil {
+		return nil, err
+	}
+	s.tabulator.Goal = &predict.Goal{Output: s.goals[0].output, Sign: float32(s.goals[0].sign)}
+	if p := m.Schema.Population; p != nil && p.Tasks == 1 && s.tabulator.Seen.Values == nil {
+		s.tabulator.Warnings.Add(forgotten, 1, "")
+	}
+	return s, nil
+}
+
+// targets returns the rows to choose from: those given, or those of the grid, which the ranges will fill in.
+func (s *suggester) targets(at *table.Table) (_ *table.Table, err error) {
+	const setRange, setGrid diag.Setting = "range", "grid"
 	switch {
-	case s.label >= 0:
-		picks = s.rank(ctx, p, v, fresh, func(a *predict.Answer, i int) float64 { return a.At(i, s.output).Chances()[s.label] })
-		picks = picks[:min(len(picks), s.N)]
-	case s.sign == 0:
-		picks = s.informative(ctx, p, v, fresh)
-	default:
-		picks = s.improving(ctx, p, v, fresh)
+	case len(s.Range)+len(s.Grid) == 0:
+		return at, nil
+	case at != nil:
+		return nil, diag.Usagef("%s and %s stand in for the rows to choose from; give one or the other", setRange, setGrid)
+	case len(s.Range) > MaxRanges:
+		return nil, diag.Usagef("there are %d ranges, and the limit is %d", len(s.Range), MaxRanges)
 	}
-	var a predict.Answer
-	p.Answer(&a, v, candidateRows(picks))
-	a.Review(&s.query.Warnings)
-	for _, row := range stale[:min(len(stale), s.N-len(picks))] {
-		picks = append(picks, candidate{row, 0})
+	var grid *schema.Grid
+	if s.ranges, grid, err = s.tabulator.Seen.Ranges(s.Range, s.Grid); err != nil {
+		return nil, err
 	}
-	return picks
+	if s.ranges != nil && grid.Len() > MaxRangeGrid {
+		return nil, diag.Usagef("a grid beside ranges may have %d rows over all tasks; turn some of its axes into ranges", MaxRangeGrid)
+	}
+	return grid.Table()
 }
 
-// novel parts rows into those with an x of their own, and those that repeat the x of an earlier one
-// or of a row of the context.
-func novel(held predict.Context, v *schema.Values, rows []int32) (fresh, stale []int32) {
-	known := make(map[string]bool, len(held.Rows)+len(rows))
-	var key []byte
-	isNew := func(v *schema.Values, row int32) bool {
-		key = key[:0]
-		for _, x := range v.X {
-			key = binary.LittleEndian.AppendUint64(key, math.Float64bits(x[row]+0)) // adding zero turns -0 into 0
-		}
-		if known[string(key)] {
-			return false
-		}
-		known[string(key)] = true
-		return true
+// run makes one task's picks, and notes what is doubtful about them.
+func (s *search) run(ctx context.Context, t *predict.Task) (all []suggestion) {
+	var picks []candidate
+	origin := func(row int32) int32 { return row }
+	if s.ranges == nil {
+		picks = s.amongRows(ctx, t)
+	} else {
+		var p *pool
+		picks, p = s.inRanges(ctx, t)
+		origin = func(row int32) int32 { return p.origins[row] }
 	}
-	for _, row := range held.Rows {
-		if held.Values.HasY(row) || !held.Values.Informs(row) {
-			isNew(held.Values, row)
+	s.each(ctx, candidateRows(picks), func(row int32, a *predict.Answer, i int) {
+		own := suggestion{row: int(origin(row)), score: picks[len(all)].score, feasibility: feasibility(s.requirements, a, i)}
+		for _, r := range s.ranges {
+			own.values = append(own.values, s.candidates.X[r.Column][row])
 		}
-	}
-	for _, row := range rows {
-		if isNew(v, row) {
-			fresh = append(fresh, row)
-		} else {
-			stale = append(stale, row)
+		if all = append(all, own); own.feasibility < 0.9 {
+			s.tabulator.Warnings.Add(risky, 1, "")
 		}
-	}
-	return fresh, stale
+		for _, g := range s.goals {
+			if g.sign != 0 && s.unheardOf(g, a.At(i, g.output).Mean()) {
+				s.tabulator.Warnings.Add(unheardOf.In(s.Schema.Y[g.output].Name), 1, "")
+			}
+		}
+	})
+	return all
 }
 
-// rank scores each row alone, and returns them best first.
-func (s *suggester) rank(ctx context.Context, p *predict.Posterior, v *schema.Values, rows []int32, score func(a *predict.Answer, i int) float64) []candidate {
-	ranked := make([]candidate, 0, len(rows))
-	var a predict.Answer
-	for piece := range slices.Chunk(rows, p.PieceRows()) {
-		if ctx.Err() != nil {
-			return nil
-		}
-		p.Answer(&a, v, piece)
-		for i, row := range piece {
-			ranked = append(ranked, candidate{row, score(&a, i)})
-		}
+// unheardOf reports whether a mean beats all readings, of training too, by a tenth of their range.
+func (s *search) unheardOf(g goal, mean float64) bool {
+	low, high := s.Schema.Y[g.output].Min, s.Schema.Y[g.output].Max
+	if len(s.Rows) > 0 {
+		least, most := schema.Span(s.Values.Y[g.output], s.Rows)
+		low, high = min(low, least), max(high, most)
 	}
-	slices.SortFunc(ranked, byScore)
-	return ranked
+	return max(g.sign*low, g.sign*high)+(high-low)/10 < g.sign*mean
 }
 
-func candidateRows(candidates []candidate) []int32 {
-	rows := make([]int32, len(candidates))
-	for i, c := range candidates {
-		rows[i] = c.row
+// tabulate returns the picks with their scores and, unless plain, their predictions.
+func (s *suggester) tabulate(ctx context.Context, at *table.Table, picks []suggestion, plain bool) (*table.Table, error) {
+	var rows []int
+	var scores, steps, chances []float64
+	values := make([][]float64, len(s.ranges))
+	for _, p := range picks {
+		rows, scores, steps, chances = append(rows, p.row), append(scores, p.score), append(steps, p.score*predict.Resolution/10), append(chances, p.feasibility)
+		for i, v := range p.values {
+			values[i] = append(values[i], v)
+		}
 	}
-	return rows
+	out := at.Select(rows)
+	if s.ranges != nil {
+		columns := slices.Clone(out.Columns())
+		for i, r := range s.ranges {
+			x := &s.tabulator.Schema.X[r.Column]
+			columns[slices.Index(out.Names(), x.Name)] = x.Column(x.Name, values[i])
+		}
+		out, _ = table.New(columns...) // the names and lengths are those of a table
+	}
+	// This also warns of picks that lie outside training.
+	predicted, err := s.tabulator.Tabulate(ctx, out)
+	if err != nil {
+		return nil, err
+	} else if !plain {
+		out = predicted[0]
+	}
+	var columns []*table.Column
+	if s.requirements != nil {
+		columns = append(columns, table.Rounded("p_feasible", chances, []float64{predict.Resolution}))
+	}
+	return s.tabulator.Extend(out, append(columns, table.Rounded("score", scores, steps))...)
 }

@@ -110,7 +110,9 @@ func (s *stored) model(training, scores any) (*Model, error) {
 	if err := columns.Check(); err != nil {
 		return nil, err
 	}
-	if len(members) == 0 || len(members) > maxMembers {
+	if len(members) == 0 && len(s.entries) == 0 && columns.Population != nil && columns.Population.Tasks == 1 {
+		e.Add(&ensemble.Process{Shape: e.Shape}, 1) // the model of one task has no weights
+	} else if len(members) == 0 || len(members) > maxMembers {
 		return nil, errors.New("it has no networks, or too many")
 	}
 	tensors, room := 0, len(s.data)/4

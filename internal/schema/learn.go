@@ -56,7 +56,7 @@ func Learn(t *table.Table, roles Roles) (*Schema, *Data, error) {
 	if err := s.chooseOrder(t, &roles); err != nil {
 		return nil, nil, err
 	}
-	if err := s.checkTimes(t, d.Values); err != nil {
+	if err := cmp.Or(s.checkTimes(t, d.Values), refuseTaskID(t, &roles)); err != nil {
 		return nil, nil, err
 	}
 	skipped()
@@ -77,18 +77,16 @@ func Learn(t *table.Table, roles Roles) (*Schema, *Data, error) {
 	if roles.OneAxis {
 		s.keepAxes()
 	}
-	if len(d.Tasks) < MinTasks {
-		return nil, nil, tooFewTasks(source, &roles, d)
+	if err := checkTasks(source, &roles, d); err != nil {
+		return nil, nil, err
 	}
 	return s, d, nil
 }
 
 func tooFewTasks(source *table.Table, roles *Roles, d *Data) error {
-	mend := diag.Textf("check %s, or cut one long series into tasks with %s N", setTask, setWindow)
+	mend := diag.Textf("check %s, leave it out to learn from that one task, or cut one long series into tasks with %s N", setTask, setWindow)
 	if roles.Window > 0 {
 		mend = diag.Textf("pass a %s well under its %s", setWindow, diag.Plural(d.Tasks[0].Rows, "row"))
-	} else if len(roles.Task) == 0 {
-		mend = diag.Textf("name the columns that tell tasks apart with %s, or cut one long series into tasks with %s N", setTask, setWindow)
 	}
 	return source.Errorf(-1, "there is only 1 task, which is too few to hold any out; %s", mend)
 }

@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/heed-np/heed"
+	"github.com/heed-np/heed/internal/schema"
 	"github.com/heed-np/heed/table"
 )
 
@@ -57,10 +58,18 @@ type sampleRequest struct {
 
 type suggestRequest struct {
 	query
-	Goal heed.Goal `json:"goal"`
-	N    *int      `json:"n"`
-	Y    string    `json:"y"`
-	Seed *uint64   `json:"seed"`
+	Goal      heed.Goal `json:"goal"`
+	N         *int      `json:"n"`
+	Y         string    `json:"y"`
+	Range     []string  `json:"range"`
+	Require   []string  `json:"require"`
+	Quantiles []float64 `json:"quantiles"`
+	Seed      *uint64   `json:"seed"`
+}
+
+func (r suggestRequest) rows() query {
+	r.untargeted = r.Range != nil && r.At == nil
+	return r.query
 }
 
 // limits is a number, or an object of them by y column.
@@ -123,12 +132,41 @@ func (r *suggestRequest) answer(ctx context.Context, c *call) (*table.Table, []h
 	if n < 1 {
 		return nil, nil, errCount
 	}
-	if err := c.checkAnswer(1, 1, false); err != nil {
+	if err := c.checkPicks(n, r.query, len(r.Quantiles)); err != nil {
 		return nil, nil, err
 	}
+	if r.At == nil {
+		c.at = nil // a grid has been laid out only to bound it
+	}
 	return c.model.Suggest(ctx, c.seen, c.at, heed.SuggestOptions{
-		Goal: r.Goal, N: n, Y: r.Y, Seed: *cmp.Or(r.Seed, &c.Seed), Threads: c.Threads,
+		Goal: r.Goal, N: n, Y: r.Y, Range: r.Range, Grid: r.Grid, Require: r.Require, Quantiles: r.Quantiles,
+		Seed: *cmp.Or(r.Seed, &c.Seed), Threads: c.Threads,
 	})
+}
+
+// checkPicks refuses, before any work, an answer of n picks for each task if it could be too large.
+func (c *call) checkPicks(n int, q query, quantiles int) error {
+	const otherColumns, number = 8, 24
+	columns := min(quantiles, heed.MaxQuantiles) + otherColumns
+	if c.at != nil {
+		return c.checkAnswer(1, 1+quantiles, false)
+	}
+	perTask, tasks := min(n, heed.MaxPicks), 1
+	if c.seen != nil {
+		groups, err := schema.NewMatcher(c.seen, c.model.Task(), c.model.X())
+		if err != nil {
+			return err
+		}
+		tasks = len(groups.Keys)
+	}
+	perRow := c.longestGridRow(q) + len(c.columns.X)*number
+	for _, y := range c.columns.Y {
+		perRow += (columns + len(y.Labels)) * (len(y.Name) + number)
+	}
+	if tasks*perTask*perRow > maxAnswerBytes {
+		return errRows("the answer")
+	}
+	return nil
 }
 
 // checkAnswer refuses, before any work, an answer of so many copies of at with so many new columns for each y.
