@@ -66,6 +66,8 @@ func (s *sampler) crossings(ctx context.Context, at *table.Table) (*table.Table,
 //
 // A forecast is learnt from the tasks that lasted. If a share q(t) of those has crossed, and they then drop
 // out faster than the others at a rate λ, the share of all tasks that has not crossed is (1 - q(t)) exp(-λ ∫q).
+// But q lies in the forecast's tail, and is known only to a factor. Averaging over an exponential one, as in a
+// frailty model, turns exp(-λ ∫q) into 1 / (1 + λ ∫q).
 func (p *path) crossed(ctx context.Context, output, draws int, low, high float64) ([]float64, error) {
 	curves, err := p.draw(ctx, output, draws, true)
 	if err != nil {
@@ -86,7 +88,7 @@ func (p *path) crossed(ctx context.Context, output, draws int, low, high float64
 		if k > 0 {
 			lost += (losses[k-1] + losses[k]) / 2 * (times[p.rows[k]] - times[p.rows[k-1]])
 		}
-		chances[k] = 1 - (1-float64(count)/float64(draws))*math.Exp(-lost)
+		chances[k] = 1 - (1-float64(count)/float64(draws))/(1+lost)
 	}
 	return chances, nil
 }
