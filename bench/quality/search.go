@@ -170,21 +170,22 @@ func countFeasible(o objective, seed uint64, runs int) {
 	fmt.Printf("  %.1f%% of the later half of the picks are feasible", 100*feasible/all)
 }
 
-// searchWithHistory trains on searches of related functions, and then searches the function itself.
+// searchWithHistory trains on searches of related functions, and then searches new ones.
 func searchWithHistory(o objective, cfg heed.Config, past, runs int) {
-	var early, late []float64
-	for i := range runs {
-		cfg.Task, cfg.X, cfg.Y = []string{"campaign"}, inputNames(o.inputs), []string{"y"}
-		rng, c := rand.New(rand.NewPCG(cfg.Seed, 1)), &campaign{objective: o}
-		var history []*campaign
-		for range past {
-			history = append(history, fromNothing(o.related(rng), rng.Uint64(), nil))
-		}
-		m := train(fmt.Sprint(o.name, "-", past, "-", i), tabulate(history...), cfg)
+	cfg.Task, cfg.X, cfg.Y = []string{"campaign"}, inputNames(o.inputs), []string{"y"}
+	rng := rand.New(rand.NewPCG(cfg.Seed, 1))
+	var history []*campaign
+	for range past {
+		history = append(history, fromNothing(o.related(rng), rng.Uint64(), nil))
+	}
+	m := train(fmt.Sprint(o.name, "-", past), tabulate(history...), cfg)
+	var regrets []float64
+	for range runs {
+		c := &campaign{objective: o.related(rng)}
 		for len(c.points) < trials/2 {
 			c.extend(m, cfg, nil)
 		}
-		early, late, cfg.Seed = append(early, c.regret(5)), append(late, c.regret(trials/2)), cfg.Seed+1
+		regrets, cfg.Seed = append(regrets, c.regret(trials/2)), cfg.Seed+1
 	}
-	fmt.Printf("  median regret %-8.2g after 5 trials, %.2g after %d", median(early), median(late), trials/2)
+	fmt.Printf("  median regret %.2g after %d trials", median(regrets), trials/2)
 }

@@ -30,7 +30,7 @@ input, and without the context. Inputs that are correlated share their credit in
 		Args: arguments(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			data := args[1:]
-			if (len(data) == 0) == (q.at == nil && q.grid == nil) || len(data) > 0 && q.context != nil {
+			if (len(data) == 0) == (q.at == nil && !q.laidOut()) || len(data) > 0 && q.context != nil {
 				return usagef("give either DATA, or --context FILE with --at FILE or --grid COL=VALUE")
 			}
 			q.at = append(q.at, data...)

@@ -53,7 +53,7 @@ meet it. Each pick has its predictions; for plain rows of --at, ask for those wi
 				return a.write(in.Model, out, func() (*table.Table, []heed.Warning, error) {
 					return in.Model.Suggest(interruptible(cmd), in.Seen, nil, options)
 				})
-			} else if q.at == nil {
+			} else if q.at == nil && !q.laidOut() {
 				return usagef("say what to choose from, with --at FILE, --range COL=LOW:HIGH or --grid COL=A:B:STEP")
 			}
 			return a.answer(cmd, args[0], &q, out, func(ctx context.Context, in report.Query) (*table.Table, []heed.Warning, error) {
@@ -64,7 +64,7 @@ meet it. Each pick has its predictions; for plain rows of --at, ask for those wi
 	flags := cmd.Flags()
 	a.addQueryFlags(cmd, &q)
 	flags.StringArrayVar(&options.Range, "range", nil, "in place of --at, search all of `COL=LOW:HIGH`; may be repeated, and stand beside --grid")
-	cmd.MarkFlagsMutuallyExclusive("at", "range")
+	cmd.MarkFlagsMutuallyExclusive("at", "range", "horizon")
 	flags.Func("goal", "what to seek: `max|min|learn`, one of y's labels, or COL=max,COL=min", func(goal string) error {
 		if options.Goal != "" && !(strings.Contains(goal, "=") && strings.Contains(string(options.Goal), "=")) {
 			return errors.New("it is given twice; write several goals as COL=max,COL=min")

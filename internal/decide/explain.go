@@ -102,7 +102,7 @@ func (e *explainer) explain(ctx context.Context, p *predict.Posterior, t *predic
 	if err != nil {
 		return err
 	}
-	xs, starts := len(e.Schema.X), e.starts(p.Origin())
+	xs, starts := len(e.Schema.X), e.starts(p)
 	typical := expect(stages[0], starts, schema.AllRows(starts.Len()), nil)
 	pieces := slices.Collect(slices.Chunk(t.Targets, 32))
 	return parallel.Try(ctx, len(pieces), threads, func(k int) error {
@@ -125,8 +125,13 @@ func (e *explainer) explain(ctx context.Context, p *predict.Posterior, t *predic
 	})
 }
 
+// needsReadings reports whether the model knows the effects of inputs only as they bear on a task's readings.
+func (e *explainer) needsReadings() bool {
+	return e.Schema.Population.Tasks == 1 || e.Schema.Series != nil
+}
+
 // stages returns the posterior that the x are explained under, and then one with each further event and
-// past input. They have no readings, unless the model learnt from one task and so knows nothing without them.
+// past input. They have no readings if the model can do without.
 func (e *explainer) stages(p *predict.Posterior, c predict.Context) (stages []*predict.Posterior, err error) {
 	s := e.Schema
 	for known := 0; known <= len(s.Events)+len(s.Past); known++ {
@@ -134,7 +139,7 @@ func (e *explainer) stages(p *predict.Posterior, c predict.Context) (stages []*p
 		if c.Values != nil {
 			own.Values, own.Rows = c.Values.Select(c.Rows), schema.AllRows(len(c.Rows))
 			hidden := slices.Concat(own.Values.Events, own.Values.Past)[known:]
-			if s.Population.Tasks > 1 {
+			if !e.needsReadings() {
 				hidden = append(hidden, own.Values.Y...)
 			}
 			for _, column := range hidden {
@@ -150,17 +155,17 @@ func (e *explainer) stages(p *predict.Posterior, c predict.Context) (stages []*p
 }
 
 // centre makes the parts add up to a total. What they lack is how far the typical rows, which have no
-// events and whose x are independent, are predicted from the population's mean. It goes to the events
-// if there are any, and else to the x by the sizes of their effects.
+// events and whose x are independent, are predicted from the population's mean. It goes to the readings
+// if they count in that, or else to any events, or else to the x by the sizes of their effects.
 func (e *explainer) centre(parts, sizes []float64, total float64) {
 	xs, events, gap := len(sizes), len(e.Schema.Events), total-floats.Sum(parts)
 	switch all := floats.Sum(sizes); {
+	case e.needsReadings() || events == 0 && all == 0:
+		parts[len(parts)-1] += gap
 	case events > 0:
 		floats.AddConst(gap/float64(events), parts[xs:xs+events])
-	case all > 0 && e.Schema.Population.Tasks > 1:
-		floats.AddScaled(parts[:xs], gap/all, sizes)
 	default:
-		parts[len(parts)-1] += gap
+		floats.AddScaled(parts[:xs], gap/all, sizes)
 	}
 }
 
@@ -192,16 +197,21 @@ func newWalks(s *schema.Schema) []walk {
 	return walks
 }
 
-// starts returns those of the walks, for a task whose time begins at an origin.
-func (e *explainer) starts(origin float64) *schema.Values {
-	v := &schema.Values{X: make([][]float64, len(e.Schema.X))}
+// starts returns those of the walks for one task. The typical times of a series are the steps of its horizon.
+func (e *explainer) starts(p *predict.Posterior) *schema.Values {
+	s, v := e.Schema, &schema.Values{X: make([][]float64, len(e.Schema.X))}
 	for _, w := range e.walks {
 		for i, x := range w.start {
-			if i == e.Schema.Order && !math.IsNaN(origin) {
-				x += origin
-			}
 			v.X[i] = append(v.X[i], x)
 		}
+	}
+	if s.Series != nil && len(p.Read) > 0 {
+		after, horizon := s.Clock(p.Values, p.Read, p.Origin())
+		for k := range e.walks {
+			v.X[s.Order][k] = after(1 + (2*k+1)*int(horizon)/(2*len(e.walks)))
+		}
+	} else if !math.IsNaN(p.Origin()) {
+		floats.AddConst(p.Origin(), v.X[s.Order])
 	}
 	return v
 }

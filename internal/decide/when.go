@@ -24,7 +24,7 @@ type WhenOptions struct {
 }
 
 // MaxHorizon is the most steps that a crossing is looked for in.
-const MaxHorizon = 1_000_000
+const MaxHorizon = 100_000
 
 // mostTimes is how many times a curve is drawn at. Further steps are interpolated.
 const mostTimes = 96
@@ -32,42 +32,41 @@ const mostTimes = 96
 var (
 	heldInput = diag.Concern{Kind: "future_input", Text: "it changes within tasks, and is taken to stay as in each task's last row%s"}
 	noReading = diag.Concern{Kind: "without_context", Unit: "task", Text: "with no reading, left out"}
+	farAhead  = diag.Concern{Kind: "extrapolation", Unit: "task", Text: "whose horizon lies past where training reached; treat times out there as guesses"}
 	outlived  = diag.Concern{Kind: "rarely_reached", Unit: "task", Text: "as old as any of training, so only the next step is looked at; give a horizon to look further"}
 )
 
 // A passage is when one task first passes the limit.
 type passage struct {
-	// row is its last reading, at the time last. It is -1 if there is none.
-	row  int32
-	last float64
-	// times rise from last, and chances has that of having passed by each.
-	times, chances []float64
-	step           float64
+	// row is one of the task's, and after gives the time so many steps after its last reading.
+	row   int32
+	after func(steps int) float64
+	// steps rise from 0, and chances has that of having passed by each. They are nil if there is no reading.
+	steps, chances []float64
 }
 
-// quantile returns the first step by which the chance reaches a level, or NaN.
-func (p *passage) quantile(level float64) float64 {
-	k := sort.SearchFloat64s(p.chances, level)
-	switch k {
-	case len(p.times):
-		return math.NaN()
-	case 0:
-		return p.last
-	}
-	from, to := p.times[k-1], p.times[k]
-	ahead := (to - from) * (level - p.chances[k-1]) / (p.chances[k] - p.chances[k-1])
-	return min(from+math.Ceil(ahead/p.step)*p.step, to)
-}
-
-// bySoonest orders by the median time that is left, and then by the chances of having passed now and in the end.
-func bySoonest(a, b passage) int {
-	left := func(p *passage) float64 {
-		if median := p.quantile(0.5); !math.IsNaN(median) {
-			return median - p.last
-		}
+// left returns after how many steps the chance reaches a level, which is infinite past the horizon.
+func (p *passage) left(level float64) float64 {
+	switch k := sort.SearchFloat64s(p.chances, level); k {
+	case len(p.steps):
 		return math.Inf(1)
+	case 0:
+		return 0
+	default:
+		return p.steps[k-1] + math.Ceil((p.steps[k]-p.steps[k-1])*(level-p.chances[k-1])/(p.chances[k]-p.chances[k-1]))
 	}
-	return cmp.Or(cmp.Compare(left(&a), left(&b)), cmp.Compare(b.chances[len(b.chances)-1], a.chances[len(a.chances)-1]), cmp.Compare(b.chances[0], a.chances[0]))
+}
+
+func (p *passage) quantile(level float64) float64 {
+	if left := p.left(level); !math.IsInf(left, 1) {
+		return p.after(int(left))
+	}
+	return math.NaN()
+}
+
+// bySoonest orders by the median time that is left, and then by the chances of having passed in the end and now.
+func bySoonest(a, b passage) int {
+	return cmp.Or(cmp.Compare(a.left(0.5), b.left(0.5)), cmp.Compare(b.chances[len(b.chances)-1], a.chances[len(a.chances)-1]), cmp.Compare(b.chances[0], a.chances[0]))
 }
 
 // A timer finds when tasks pass a limit of one output.
@@ -95,7 +94,7 @@ func When(ctx context.Context, m *predict.Model, seen *table.Table, o WhenOption
 	if err != nil {
 		return nil, nil, err
 	}
-	if passages = slices.DeleteFunc(passages, func(p passage) bool { return p.row < 0 }); len(passages) == 0 {
+	if passages = slices.DeleteFunc(passages, func(p passage) bool { return p.steps == nil }); len(passages) == 0 {
 		return nil, nil, seen.Errorf(-1, "no row has both a %s and a y, so there is no last reading to count from", t.Schema.X[t.Schema.Order].Name)
 	}
 	slices.SortStableFunc(passages, bySoonest)
@@ -130,45 +129,30 @@ func (t *timer) check() error {
 }
 
 // passage draws one task's level from its last reading on.
-func (t *timer) passage(ctx context.Context, p *predict.Posterior, rows []int32) (passage, error) {
-	s, out := t.Schema, passage{row: -1}
-	if len(p.Rows) > 0 {
-		out.row = s.Latest(p.Values, p.Rows, s.Order)
-		out.last = p.Values.X[s.Order][out.row]
-	}
-	if out.row < 0 || math.IsNaN(out.last) {
+func (t *timer) passage(ctx context.Context, p *predict.Posterior, rows []int32) (out passage, err error) {
+	s, reach := t.Schema, 0.0
+	if out.after, reach = s.Clock(p.Values, p.Read, p.Origin()); math.IsNaN(out.after(0)) {
 		t.Warnings.Add(noReading, 1, schema.QuoteTask(p.Key))
-		return passage{row: -1}, nil
+		return out, nil
 	}
-	out.times, out.step = t.times(p, out.last)
-	future := &schema.Values{X: make([][]float64, len(s.X))}
+	horizon := cmp.Or(float64(t.options.Horizon), min(reach, MaxHorizon))
+	if !(horizon >= 1) {
+		t.Warnings.Add(outlived, 1, schema.QuoteTask(p.Key))
+		horizon = 1
+	} else if horizon > max(reach, 0) {
+		t.Warnings.Add(farAhead, 1, schema.QuoteTask(p.Key))
+	}
+	future, count := &schema.Values{X: make([][]float64, len(s.X))}, min(horizon, mostTimes)
 	for i := range s.X {
-		future.X[i] = slices.Repeat([]float64{p.Values.X[i][s.Latest(p.Values, rows, i)]}, len(out.times))
+		future.X[i] = slices.Repeat([]float64{p.Values.X[i][s.Latest(p.Values, rows, i)]}, int(count)+1)
 	}
-	future.X[s.Order] = out.times
-	path := newPath(p, future, schema.AllRows(len(out.times)), t.options.Seed)
-	var err error
-	out.chances, err = path.crossed(ctx, t.output, DefaultCrossingDraws, t.Below[t.output], t.Above[t.output])
+	for k := 0.0; k <= count; k++ { // The times lie closest at first, where a step matters most.
+		out.steps = append(out.steps, math.Round(k+(horizon-count)*(k/count)*(k/count)))
+		future.X[s.Order][int(k)] = out.after(int(out.steps[int(k)]))
+	}
+	out.row = rows[0]
+	out.chances, err = newPath(p, future, schema.AllRows(future.Len()), t.options.Seed).crossed(ctx, t.output, DefaultCrossingDraws, t.Below[t.output], t.Above[t.output])
 	return out, err
-}
-
-// times returns those at which to draw a task, from its last reading to the horizon, and the size of a step.
-// They lie closest at first, where a step matters most.
-func (t *timer) times(p *predict.Posterior, last float64) (times []float64, step float64) {
-	s := t.Schema
-	step, end := s.Stride(p.Values, p.Rows), s.End(p.Origin())
-	steps := float64(t.options.Horizon)
-	if steps == 0 {
-		if steps = min(math.Round((end-last)/step), MaxHorizon); !(steps >= 1) {
-			t.Warnings.Add(outlived, 1, schema.QuoteTask(p.Key))
-			steps = 1
-		}
-	}
-	count := min(steps, mostTimes)
-	for k := 0.0; k <= count; k++ {
-		times = append(times, last+step*math.Round(k+(steps-count)*(k/count)*(k/count)))
-	}
-	return times, step
 }
 
 func (t *timer) tabulate(passages []passage) (*table.Table, error) {
@@ -189,7 +173,7 @@ func (t *timer) tabulate(passages []passage) (*table.Table, error) {
 			ids = append(ids, c)
 		}
 	}
-	columns := append(ids, x.Column(x.Name+"_last", each(func(p *passage) float64 { return p.last })))
+	columns := append(ids, x.Column(x.Name+"_last", each(func(p *passage) float64 { return p.after(0) })))
 	for _, level := range t.Levels() {
 		columns = append(columns, x.Column(x.Name+"_q"+strconv.FormatFloat(level, 'f', -1, 64), each(func(p *passage) float64 { return p.quantile(level) })))
 	}

@@ -40,6 +40,9 @@ func Importance(ctx context.Context, m *predict.Model, data *table.Table, splits
 	rng := rand.New(rand.NewPCG(splits.Seed, 3))
 	tasks := rng.Perm(len(d.Tasks))[:min(len(d.Tasks), Enough)]
 	episodes := splits.Episodes(s, d, tasks, len(tasks)*Enough/importanceEpisodes)
+	if len(episodes) == 0 {
+		return nil, nil, data.Errorf(-1, "no task has two readings, to predict one from the other")
+	}
 	whole, err := removal{episodes: episodes, at: d.Values}.errors(ctx, q)
 	if err != nil {
 		return nil, nil, err
@@ -91,13 +94,18 @@ func (r removal) errors(ctx context.Context, q *predict.Query) ([][]float64, err
 func remove(s *schema.Schema, d *schema.Data, episodes []Episode, input int, rng *rand.Rand) removal {
 	changed := *d.Values
 	changed.X, changed.Events, changed.Past = slices.Clone(changed.X), slices.Clone(changed.Events), slices.Clone(changed.Past)
-	r, shown := removal{episodes: slices.Clone(episodes), at: &changed}, &changed
+	r := removal{episodes: slices.Clone(episodes), at: &changed}
 	blank := slices.Repeat([]float64{math.NaN()}, changed.Len())
 	xs, events, past := len(s.X), len(s.Events), len(s.Past)
 	switch {
-	case input < xs:
-		if changed.X[input] = shuffle(s, d, input, rng); s.X[input].Varies {
-			shown = d.Values
+	case input < xs && s.X[input].Varies:
+		return shuffleTargets(s, d, episodes, input, rng)
+	case input < xs: // Each task gets another's value, in its context too.
+		changed.X[input] = slices.Clone(changed.X[input])
+		for task, other := range rng.Perm(len(d.Rows)) {
+			for _, row := range slices.Concat(d.Rows[task], d.Blank[task]) {
+				changed.X[input][row] = d.Values.X[input][d.Rows[other][0]]
+			}
 		}
 	case input < xs+events:
 		changed.Events[input-xs] = blank
@@ -108,31 +116,32 @@ func remove(s *schema.Schema, d *schema.Data, episodes []Episode, input int, rng
 	}
 	for i := range r.episodes {
 		e := &r.episodes[i]
-		if e.Values = shown; input == xs+events+past && s.Relative {
+		if e.Values = &changed; input == xs+events+past && s.Relative {
 			e.Start = new(s.Start(d, e.ID))
 		}
 	}
 	return r
 }
 
-// shuffle returns an x with values from other rows. A task gets one value for what tasks hold constant, and
-// its own times.
-func shuffle(s *schema.Schema, d *schema.Data, column int, rng *rand.Rand) []float64 {
-	old := d.Values.X[column]
-	values, others := slices.Clone(old), rng.Perm(len(d.Rows))
-	for task, rows := range d.Rows {
-		for _, row := range slices.Concat(rows, d.Blank[task]) {
-			switch other := d.Rows[rng.IntN(len(d.Rows))]; {
-			case !s.X[column].Varies:
-				values[row] = old[d.Rows[others[task]][0]]
-			case column == s.Order:
-				values[row] = old[rows[rng.IntN(len(rows))]]
-			default:
-				values[row] = old[other[rng.IntN(len(other))]]
+// shuffleTargets gives each target the x of another row. Its time comes from a target of the same episode.
+func shuffleTargets(s *schema.Schema, d *schema.Data, episodes []Episode, column int, rng *rand.Rand) removal {
+	r := removal{episodes: slices.Clone(episodes)}
+	var rows []int32
+	var values []float64
+	for i, e := range episodes {
+		r.episodes[i].Targets = nil
+		for _, row := range e.Targets {
+			donors := e.Targets
+			if column != s.Order {
+				donors = d.Rows[rng.IntN(len(d.Rows))]
 			}
+			r.episodes[i].Targets = append(r.episodes[i].Targets, int32(len(rows)))
+			rows, values = append(rows, row), append(values, d.Values.X[column][donors[rng.IntN(len(donors))]])
 		}
 	}
-	return values
+	r.at = d.Values.Select(rows)
+	r.at.X[column] = values
+	return r
 }
 
 type importance struct {

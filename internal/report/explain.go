@@ -73,8 +73,8 @@ func PlotParts(m *heed.Model, t *table.Table) *Figure {
 			}
 		}
 		title := fmt.Sprint("row ", i/len(c.Y)+1)
-		if len(c.Task) > 0 {
-			title = titled(cell(row, c.Task[0], 0), 30, title)
+		if len(c.Task) > 0 && row.Has(c.Task[0]) {
+			title = fitted(c.Task[0]+" "+cell(row, c.Task[0], 0), 30) + ", " + title
 		}
 		f.addWaterfall(title, across, number(row, stem+"_base", 0), parts)
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 // Lone reports whether the roles make a whole table one task.
-func (r Roles) Lone() bool { return len(r.Task) == 0 && r.Window == 0 }
+func (r Roles) Lone() bool { return len(r.Task) == 0 && r.Window == 0 && r.Horizon == 0 }
 
 // leastLoneRows leaves some to predict another from.
 const leastLoneRows = 3

@@ -57,12 +57,12 @@ func (p *Population) check(s *Schema) error {
 	return nil
 }
 
-func (s *Schema) summarise(d *Data) *Population {
+func (s *Schema) summarise(d *Data, series bool) *Population {
 	p := &Population{Tasks: len(d.Rows)}
 	for i := range s.X {
 		p.Typical = append(p.Typical, evenQuantiles(s.places(d, i, gather(d.Values.X[i], d.Rows)), TypicalValues))
 	}
-	for output := 0; output < len(s.Y) && s.Order >= 0 && s.Window == 0; output++ {
+	for output := 0; output < len(s.Y) && s.Order >= 0 && s.Window == 0 && !series; output++ {
 		p.Dropout = append(p.Dropout, s.fitDropout(d, output))
 	}
 	return p

@@ -23,6 +23,7 @@ type query struct {
 	Context rows     `json:"context"`
 	At      rows     `json:"at"`
 	Grid    []string `json:"grid"`
+	Horizon int      `json:"horizon"`
 	// untargeted is set if the request has no rows to predict, or lays them out itself.
 	untargeted bool
 }
@@ -46,6 +47,7 @@ type predictRequest struct {
 	Above     limits    `json:"above"`
 	Below     limits    `json:"below"`
 	LogPDF    bool      `json:"logpdf"`
+	TotalBy   []string  `json:"total_by"`
 }
 
 type sampleRequest struct {
@@ -68,7 +70,7 @@ type suggestRequest struct {
 }
 
 func (r suggestRequest) rows() query {
-	r.untargeted = r.Range != nil && r.At == nil
+	r.untargeted = r.Range != nil && r.At == nil && r.Horizon == 0
 	return r.query
 }
 
@@ -105,7 +107,7 @@ func (r *predictRequest) answer(ctx context.Context, c *call) (*table.Table, []h
 		return nil, nil, err
 	}
 	return c.model.Predict(ctx, c.seen, c.at, heed.PredictOptions{
-		Quantiles: r.Quantiles, Above: r.Above, Below: r.Below, LogPDF: r.LogPDF, Threads: c.Threads,
+		Quantiles: r.Quantiles, Above: r.Above, Below: r.Below, LogPDF: r.LogPDF, TotalBy: r.TotalBy, Threads: c.Threads,
 	})
 }
 
@@ -135,7 +137,7 @@ func (r *suggestRequest) answer(ctx context.Context, c *call) (*table.Table, []h
 	if err := c.checkPicks(n, r.query, len(r.Quantiles)); err != nil {
 		return nil, nil, err
 	}
-	if r.At == nil {
+	if r.Grid != nil {
 		c.at = nil // a grid has been laid out only to bound it
 	}
 	return c.model.Suggest(ctx, c.seen, c.at, heed.SuggestOptions{
@@ -280,8 +282,8 @@ func (c *call) read(q query) (err error) {
 	if q.untargeted {
 		return c.readContext(q.Context)
 	}
-	if (q.At == nil) == (q.Grid == nil) {
-		return problemf(http.StatusBadRequest, `say what to predict, with either "at" or "grid"`)
+	if (q.At == nil) == (q.Grid == nil && q.Horizon == 0) || q.Grid != nil && q.Horizon != 0 {
+		return problemf(http.StatusBadRequest, `say what to predict, with either "at" or "grid" or "horizon"`)
 	}
 	if err := c.readContext(q.Context); err != nil {
 		return err
@@ -290,7 +292,12 @@ func (c *call) read(q query) (err error) {
 		c.at, err = c.readRows("at", q.At, c.model.X())
 		return err
 	}
-	grid, err := c.model.Grid(c.seen, q.Grid...)
+	var grid *heed.Grid
+	if q.Grid != nil {
+		grid, err = c.model.Grid(c.seen, q.Grid...)
+	} else {
+		grid, err = c.model.Horizon(c.seen, q.Horizon)
+	}
 	if err != nil {
 		return err
 	}

@@ -52,7 +52,7 @@ func (r *explainRequest) answer(ctx context.Context, c *call) (*table.Table, []h
 		}
 		return c.model.Explain(ctx, c.seen, c.at, heed.ExplainOptions{Threads: c.Threads})
 	}
-	if r.Context != nil || r.At != nil || r.Grid != nil {
+	if r.Context != nil || r.At != nil || r.Grid != nil || r.Horizon != 0 {
 		return nil, nil, problemf(http.StatusBadRequest, `give either "data", or "context" with "at" or "grid"`)
 	}
 	data, err := c.readRows("data", r.Data, c.contextKeys())
