@@ -83,8 +83,8 @@ type SuggestOptions struct {
 // fewer, best first and with a column score. Each pick is scored by what it adds to the picks before
 // it. Rows whose x the context holds, even with no y yet, come only after all others, and score 0.
 //
-// Before the score come the columns of [Model.Predict] and, with requirements, p_feasible. Rows of at that
-// are picked for one goal, with neither requirements nor quantiles, get the score alone.
+// Before the score come the columns of [Model.Predict] and, with requirements, p_feasible. With one goal
+// and no ranges, requirements or quantiles, there is the score alone.
 func (m *Model) Suggest(ctx context.Context, seen, at *table.Table, options SuggestOptions) (*table.Table, []Warning, error) {
 	out, warnings, err := decide.Suggest(ctx, m.predictor, seen, at, decide.SuggestOptions{
 		Goal: string(options.Goal), N: options.N, Y: options.Y, Range: options.Range, Grid: options.Grid, Require: options.Require,

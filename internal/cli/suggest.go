@@ -32,7 +32,7 @@ If y holds labels, the goal is learn or the label that you want, and then the sc
 For grades, max and min stand for the highest and the lowest.
 
 Several goals, as in yield=max,cost=min, are traded off. With --require, picks are nearly sure to
-meet it. Each pick has its predictions; for plain rows of --at, ask for those with --quantiles.`,
+meet it. Those, --range and --quantiles also add each pick's predictions.`,
 		Example: `  heed suggest yield.heed --context tried.csv --at candidates.csv --goal max -n 3
   heed suggest yield.heed --context tried.csv --range temperature=40:90 --range ph=5:9 --goal max --require 'cost<=5'
   heed suggest yield.heed --grid temperature=40:90:5 --grid ph=5:9:0.5 --goal learn
@@ -43,7 +43,7 @@ meet it. Each pick has its predictions; for plain rows of --at, ask for those wi
 				return usagef("-n must be at least 1")
 			}
 			options.Seed, options.Threads = a.seed, a.threads
-			if options.Range != nil || q.grid != nil {
+			if options.Range != nil {
 				options.Grid = q.grid
 				in, err := a.readContext(args[0], &q, out)
 				if err != nil {

@@ -53,7 +53,7 @@ func Suggest(ctx context.Context, m *predict.Model, seen, at *table.Table, o Sug
 	if err != nil {
 		return nil, nil, err
 	}
-	plain := at != nil && o.Quantiles == nil && o.Require == nil && len(s.goals) == 1
+	plain := o.Range == nil && o.Quantiles == nil && o.Require == nil && len(s.goals) == 1
 	if at, err = s.targets(at); err != nil {
 		return nil, nil, err
 	}

@@ -137,8 +137,8 @@ func (r *suggestRequest) answer(ctx context.Context, c *call) (*table.Table, []h
 	if err := c.checkPicks(n, r.query, len(r.Quantiles)); err != nil {
 		return nil, nil, err
 	}
-	if r.Grid != nil {
-		c.at = nil // a grid has been laid out only to bound it
+	if c.at != nil {
+		r.Grid = nil // it has been laid out
 	}
 	return c.model.Suggest(ctx, c.seen, c.at, heed.SuggestOptions{
 		Goal: r.Goal, N: n, Y: r.Y, Range: r.Range, Grid: r.Grid, Require: r.Require, Quantiles: r.Quantiles,
