@@ -28,7 +28,7 @@ func TestGuides(t *testing.T) {
 	}
 	root, _ := filepath.Abs("../..")
 	for guide, want := range map[string]string{
-		"wear": `change it before cycle \d+`, "experiment": `best found: +1,\d+`, "service": `"low":0\.\d+`,
+		"wear": `change it before cycle \d+`, "experiment": `best found: 7[01][.\d]*,6\.[6-9]\d*,6[56]`, "service": `"low":0\.\d+`,
 		"clinical": `(?s)100 mg: 0\.[0-4]\d*\n.*400 mg: (0\.[5-9]|1)`,
 	} {
 		t.Run(guide, func(t *testing.T) {
