@@ -16,7 +16,7 @@ type objective struct {
 var objectives = []objective{
 	{"branin", 2, 0.397887357729738, func(u []float64) float64 {
 		x, y := 15*u[0]-5, 15*u[1]
-		return math.Pow(y-5.1*x*x/(4*math.Pi*math.Pi)+5*x/math.Pi-6, 2) + 10*(1-1/(8*math.Pi))*math.Cos(x) + 10
+		return square(y-5.1*x*x/(4*math.Pi*math.Pi)+5*x/math.Pi-6) + 10*(1-1/(8*math.Pi))*math.Cos(x) + 10
 	}},
 	{"camel", 2, -1.031628453489877, func(u []float64) float64 {
 		x, y := 6*u[0]-3, 4*u[1]-2
@@ -37,12 +37,14 @@ var objectives = []objective{
 		[4][]float64{{1312, 1696, 5569, 124, 8283, 5886}, {2329, 4135, 8307, 3736, 1004, 9991}, {2348, 1451, 3522, 2883, 3047, 6650}, {4047, 8828, 8732, 5743, 1091, 381}})},
 }
 
+func square(x float64) float64 { return x * x }
+
 func hartmann(steepness, centres [4][]float64) func([]float64) float64 {
 	return func(u []float64) (sum float64) {
 		for i, depth := range []float64{1, 1.2, 3, 3.2} {
 			var distance float64
 			for j, x := range u {
-				distance += steepness[i][j] * math.Pow(x-centres[i][j]/1e4, 2)
+				distance += steepness[i][j] * square(x-centres[i][j]/1e4)
 			}
 			sum -= depth * math.Exp(-distance)
 		}

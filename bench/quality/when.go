@@ -54,14 +54,14 @@ func inHindsight(cycles int, limit float64) *stage {
 	return &stage{name: fmt.Sprint(cycles, " cycles before"), shown: func(l life) int { return l.crossing(limit) - cycles }}
 }
 
-// tally counts the crossings before and after their 90% intervals, and lists by how much each median was late.
+// tally counts the crossings before, after and on an end of their 90% intervals, and lists by how much each median was late.
 type tally struct {
-	cases, before, after float64
-	late                 []float64
+	cases, before, after, onEnd float64
+	late                        []float64
 }
 
-// ask scores a model on a life. One that ends before it crosses counts if it outlasted the interval; if
-// not, its rows do not tell, and it is left out.
+// ask scores a model on a life. One that ends before it crosses is late if it outlasted the interval, and
+// otherwise inside it.
 func (s *stage) ask(m *heed.Model, l life, limit float64, threads int) {
 	shown, crossing := s.shown(l), float64(l.crossing(limit))
 	if shown < 1 || shown >= len(l.y) || crossing > 0 && crossing <= float64(shown) {
@@ -74,8 +74,8 @@ func (s *stage) ask(m *heed.Model, l life, limit float64, threads int) {
 	out := rows(m.When(context.Background(), l.rows.Select(first), heed.WhenOptions{Above: map[string]float64{"": limit}, Threads: threads}))
 	low, median, high := numbers(out, "cycle_q0.05")[0], numbers(out, "cycle_q0.5")[0], numbers(out, "cycle_q0.95")[0]
 	if crossing == 0 {
-		if high <= float64(len(l.y)) {
-			s.cases, s.after = s.cases+1, s.after+1
+		if s.cases++; high <= float64(len(l.y)) {
+			s.after++
 		}
 		return
 	}
@@ -83,6 +83,8 @@ func (s *stage) ask(m *heed.Model, l life, limit float64, threads int) {
 		s.before++
 	} else if crossing > high {
 		s.after++
+	} else if crossing == low || crossing == high {
+		s.onEnd++
 	}
 	if !math.IsNaN(median) {
 		s.late = append(s.late, median-crossing)
@@ -91,8 +93,8 @@ func (s *stage) ask(m *heed.Model, l life, limit float64, threads int) {
 
 func (s *stage) print() {
 	slices.Sort(s.late)
-	fmt.Printf("%-18s %4.0f units: %.1f%% inside, %.1f%% before, %.1f%% after; the median is late by %.1f\n", s.name, s.cases,
-		100*(1-(s.before+s.after)/s.cases), 100*s.before/s.cases, 100*s.after/s.cases, stat.Quantile(0.5, stat.Empirical, s.late, nil))
+	fmt.Printf("%-18s %4.0f units: %.1f%% inside (%.1f%% on an end), %.1f%% before, %.1f%% after; the median is late by %.1f\n", s.name, s.cases,
+		100*(1-(s.before+s.after)/s.cases), 100*s.onEnd/s.cases, 100*s.before/s.cases, 100*s.after/s.cases, stat.Quantile(0.5, stat.Empirical, s.late, nil))
 }
 
 // when sets the intervals of crossing times against the truth, on simulated tools or a folder of engines.
@@ -112,13 +114,16 @@ func when(flags *flag.FlagSet, cfg *heed.Config) func() {
 	}
 }
 
-// whenToolsFail takes a limit that most tools reach before they are retired.
+// whenToolsFail scores tools that are kept to the greatest age, so that the truth is known up to the horizon.
 func whenToolsFail(tools int, cfg heed.Config) []*stage {
-	const limit = 0.4
+	const limit, oldest = 0.4, 50
 	rng := rand.New(rand.NewPCG(cfg.Seed, 0))
 	m, stages := trainOnWear(rng, 200, cfg), []*stage{atCycle(8), atAlarm(0.32), inHindsight(5, limit)}
 	for range tools {
 		t, levels := wear(rng, 1)
+		for t.Len() < oldest {
+			t, levels = wear(rng, 1)
+		}
 		for _, s := range stages {
 			s.ask(m, life{rows: t, y: numbers(t, "wear"), levels: levels}, limit, cfg.Threads)
 		}

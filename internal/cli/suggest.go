@@ -66,7 +66,7 @@ meet it. Those, --range and --quantiles also add each pick's predictions.`,
 	flags.StringArrayVar(&options.Range, "range", nil, "in place of --at, search all of `COL=LOW:HIGH`; may be repeated, and stand beside --grid")
 	cmd.MarkFlagsMutuallyExclusive("at", "range", "horizon")
 	flags.Func("goal", "what to seek: `max|min|learn`, one of y's labels, or COL=max,COL=min", func(goal string) error {
-		if options.Goal != "" && !(strings.Contains(goal, "=") && strings.Contains(string(options.Goal), "=")) {
+		if options.Goal != "" && (!strings.Contains(goal, "=") || !strings.Contains(string(options.Goal), "=")) {
 			return errors.New("it is given twice; write several goals as COL=max,COL=min")
 		}
 		options.Goal = heed.Goal(strings.TrimPrefix(string(options.Goal)+","+goal, ","))
