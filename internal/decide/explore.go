@@ -20,7 +20,7 @@ const (
 	spreadPoints   = 384
 	nearbyPoints   = 32 // round each of the best readings
 	climbers       = 4
-	climbingRounds = 12
+	climbingRounds = 24
 	climbingPoints = 16
 )
 
