@@ -24,7 +24,7 @@ type campaign struct {
 	seconds float64
 }
 
-// costLimit leaves about a third of the unit cube feasible, with the best point often on its edge.
+// costLimit makes a ball within the unit cube feasible.
 const costLimit = 1
 
 // cost is the squared distance from a point, over what is usual.

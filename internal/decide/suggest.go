@@ -53,7 +53,6 @@ func Suggest(ctx context.Context, m *predict.Model, seen, at *table.Table, o Sug
 	if err != nil {
 		return nil, nil, err
 	}
-	plain := o.Range == nil && o.Quantiles == nil && o.Require == nil && len(s.goals) == 1
 	if at, err = s.targets(at); err != nil {
 		return nil, nil, err
 	}
@@ -70,7 +69,7 @@ func Suggest(ctx context.Context, m *predict.Model, seen, at *table.Table, o Sug
 	if err != nil {
 		return nil, nil, err
 	}
-	out, err := s.tabulate(ctx, at, slices.Concat(picks...), plain)
+	out, err := s.tabulate(ctx, at, slices.Concat(picks...))
 	return out, q.Finish(), err
 }
 
@@ -93,6 +92,11 @@ func newSuggester(m *predict.Model, seen *table.Table, o SuggestOptions) (s *sug
 		s.tabulator.Warnings.Add(forgotten, 1, "")
 	}
 	return s, nil
+}
+
+// plain reports whether picks get their scores alone, without their predictions.
+func (s *suggester) plain() bool {
+	return len(s.Range)+len(s.Require) == 0 && s.Quantiles == nil && len(s.goals) == 1
 }
 
 // targets returns the rows to choose from: those given, or those of the grid, which the ranges will fill in.
@@ -128,6 +132,9 @@ func (s *search) run(ctx context.Context, t *predict.Task) (all []suggestion) {
 		origin = func(row int32) int32 { return p.origins[row] }
 	}
 	s.each(ctx, candidateRows(picks), func(row int32, a *predict.Answer, i int) {
+		if i == 0 && s.plain() { // otherwise they are reviewed as they are predicted
+			a.Review(&s.tabulator.Warnings)
+		}
 		own := suggestion{row: int(origin(row)), score: picks[len(all)].score, feasibility: feasibility(s.requirements, a, i)}
 		for _, r := range s.ranges {
 			own.values = append(own.values, s.candidates.X[r.Column][row])
@@ -155,7 +162,7 @@ func (s *search) unheardOf(g goal, mean float64) bool {
 }
 
 // tabulate returns the picks with their scores and, unless plain, their predictions.
-func (s *suggester) tabulate(ctx context.Context, at *table.Table, picks []suggestion, plain bool) (*table.Table, error) {
+func (s *suggester) tabulate(ctx context.Context, at *table.Table, picks []suggestion) (*table.Table, error) {
 	var rows []int
 	var scores, steps, chances []float64
 	values := make([][]float64, len(s.ranges))
@@ -174,11 +181,11 @@ func (s *suggester) tabulate(ctx context.Context, at *table.Table, picks []sugge
 		}
 		out, _ = table.New(columns...) // the names and lengths are those of a table
 	}
-	// This also warns of picks that lie outside training.
-	predicted, err := s.tabulator.Tabulate(ctx, out)
-	if err != nil {
-		return nil, err
-	} else if !plain {
+	if !s.plain() {
+		predicted, err := s.tabulator.Tabulate(ctx, out)
+		if err != nil {
+			return nil, err
+		}
 		out = predicted[0]
 	}
 	var columns []*table.Column
