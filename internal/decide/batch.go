@@ -130,14 +130,10 @@ func (s *search) gains(ctx context.Context, sl *shortlist) ([][]float32, error) 
 
 // labelLatent returns the latent value that has most say in a goal's label, and the way that favours it.
 func (s *search) labelLatent(g goal) (latent int, sign float64) {
-	latents, split := s.Latents(g.output), s.Likelihoods[g.output].Split
-	if split == nil {
-		return g.output, math.Copysign(1, float64(2*g.label+1-len(s.Schema.Y[g.output].Labels)))
+	if s.Likelihoods[g.output].Split {
+		return s.Latents(g.output)[g.label], 1
 	}
-	if place := slices.Index(split.Order, g.label); place < len(latents) {
-		return latents[place], 1
-	}
-	return latents[len(latents)-1], -1
+	return g.output, math.Copysign(1, float64(2*g.label+1-len(s.Schema.Y[g.output].Labels)))
 }
 
 // complementary picks rows that add to one another. The score of a row alone is exact; joint draws then tell
