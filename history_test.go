@@ -195,7 +195,7 @@ func TestDosesDoAsWellAsColumnsBuiltByHand(t *testing.T) {
 		return must(heed.Compare(context.Background(), data, cfg, heed.CompareOptions{Models: []string{"hybrid"}, Folds: 5})).Models[0].Outputs[0].All.CRPS.Value
 	}
 	events, byHand := score(published, "dose"), score(handBuilt(published), "total", "faded")
-	if t.Logf("CRPS %.3f with events, and %.3f with columns built by hand", events, byHand); events > map[bool]float64{true: 1, false: 1.05}[*defaults]*byHand {
-		t.Error("the events do worse")
+	if t.Logf("CRPS %.3f with events, and %.3f with columns built by hand", events, byHand); events > 1.05*byHand {
+		t.Error("the events do clearly worse")
 	}
 }

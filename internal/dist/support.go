@@ -46,10 +46,8 @@ func (s *Support) nearest(y float64) float64 {
 
 // value returns the step of a number, without the rounding error that would make 0.3 print as 0.30000000000000004.
 func (s *Support) value(step float64) float64 {
-	if perUnit := math.Round(1 / s.Step); perUnit > 1 && 1/perUnit == s.Step {
-		return s.Origin + step/perUnit
-	} else if perMillion := math.Round(1e6 * s.Step); perMillion/1e6 == s.Step {
-		return s.Origin + step*perMillion/1e6
+	if origin, size := math.Round(1e9*s.Origin), math.Round(1e9*s.Step); origin/1e9 == s.Origin && size/1e9 == s.Step && math.Abs(origin)+math.Abs(step*size) < 1<<53 {
+		return (origin + step*size) / 1e9
 	}
 	return s.Origin + step*s.Step
 }

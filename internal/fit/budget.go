@@ -23,7 +23,7 @@ func (s Settings) withChoices(d Data) (_ Settings, err error) {
 	tasks, rows := d.size()
 	most := 20.0
 	if t, ok := d.(Table); ok && t.Schema.Series != nil {
-		most = 4 // Every series asks much the same of a network.
+		most = 4                           // Every series asks much the same of a network.
 		s.Ensemble = cmp.Or(s.Ensemble, 4) // one to backtest, and the rest to learn from the latest rows too
 	}
 	if s.Ensemble == 0 {

@@ -75,7 +75,7 @@ func (a *Answer) Review(w *diag.Warnings) {
 			w.Add(strangeDay.In(s.X[s.Order].Name), 1, "")
 		}
 	}
-	if len(p.Rows) == 0 && p.Context.Goal == nil { // a search starts with no readings
+	if len(p.Rows) == 0 && p.Goal == nil { // a search starts with no readings
 		w.Add(noContext, a.Points.Rows, schema.QuoteTask(p.Key))
 	}
 }

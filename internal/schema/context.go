@@ -108,7 +108,7 @@ func (c *Context) Review(w *diag.Warnings) {
 		return
 	}
 	c.schema.Review(w, c.Values)
-	c.Groups.review(w, len(c.columns) > 0)
+	c.review(w, len(c.columns) > 0)
 	for i, rows := range c.Rows {
 		if _, used := c.exact[c.Keys[i]]; used {
 			read, blank := c.Values.Partition(rows)
