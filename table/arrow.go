@@ -2,7 +2,6 @@ package table
 
 import (
 	"encoding/base64"
-	"encoding/binary"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -39,8 +38,8 @@ const (
 // arrowLayouts has the size and default of each parameter, for every type that is not nested.
 var arrowLayouts = map[byte][][2]int32{
 	arrowInt: {{4, 0}, {1, 0}}, arrowFloat: {{2, 0}}, arrowDate: {{2, 1}}, arrowTime: {{2, 1}, {4, 32}}, arrowTimestamp: {{2, 0}}, arrowDuration: {{2, 1}},
-	7: {{4, 0}, {4, 0}, {4, 128}}, 11: {{2, 0}}, 15: {{4, 0}}, // decimal, interval, fixed bytes
-	1: nil, arrowBool: nil, 4: nil, arrowText: nil, 19: nil, 20: nil, 23: nil, 24: nil, // null, and the forms of bytes and text
+	arrowDecimal: {{4, 0}, {4, 0}, {4, 128}}, 11: {{2, 0}}, 15: {{4, 0}}, // interval, fixed bytes
+	arrowNull: nil, arrowBool: nil, arrowBytes: nil, arrowText: nil, arrowLongBytes: nil, arrowLongText: nil, 23: nil, 24: nil, // views of bytes and text
 }
 
 // A flatTable is a FlatBuffers table. Its methods panic if it is damaged.
@@ -95,6 +94,18 @@ func (t flatTable) arrowType(tag byte) arrowType {
 	return a
 }
 
+func (t flatTable) arrowField() arrowField {
+	const mostMetadata = 16
+	f := arrowField{arrowType: t.follow(t.at(3)).arrowType(t.GetByte(t.at(2)))}
+	if dictionary := t.follow(t.at(4)); t.at(4) != 0 && dictionary.at(1) != 0 {
+		f.index = dictionary.follow(dictionary.at(1)).arrowType(arrowInt)
+	}
+	for _, pair := range t.list(6, mostMetadata) {
+		f.metadata = append(f.metadata, [2]string{pair.text(0), pair.text(1)})
+	}
+	return f
+}
+
 // arrowFields returns the fields of a file's Arrow schema by name, if it has one.
 func arrowFields(file *parquet.File) (map[string]arrowField, error) {
 	text, _ := file.Lookup(arrowKey)
@@ -104,17 +115,9 @@ func arrowFields(file *parquet.File) (map[string]arrowField, error) {
 	} else if flatbuffers.GetInt32(b) == -1 { // since Arrow 0.15, this comes before the length
 		b = b[4:]
 	}
-	const mostMetadata = 16
 	fields, message := map[string]arrowField{}, flatTable{flatbuffers.Table{Bytes: b[4:]}}.follow(0)
 	for _, t := range message.follow(message.at(2)).list(1, len(file.Root().Columns())) {
-		f := arrowField{arrowType: t.follow(t.at(3)).arrowType(t.GetByte(t.at(2)))}
-		if dictionary := t.follow(t.at(4)); t.at(4) != 0 && dictionary.at(1) != 0 {
-			f.index = dictionary.follow(dictionary.at(1)).arrowType(arrowInt)
-		}
-		for _, pair := range t.list(6, mostMetadata) {
-			f.metadata = append(f.metadata, [2]string{pair.text(0), pair.text(1)})
-		}
-		fields[t.text(0)] = f
+		fields[t.text(0)] = t.arrowField()
 	}
 	return fields, nil
 }
@@ -151,7 +154,13 @@ func (b flatBuilder) arrowType(a arrowType) flatbuffers.UOffsetT {
 
 // arrowSchema spells a schema as Parquet stores it. Categories are written as they turn up, so they have no order.
 func arrowSchema(names []string, types []*parquetType) string {
-	const version5, schemaMessage, nullable = int64(4), int64(1), int64(1)
+	return base64.StdEncoding.EncodeToString(framed(schemaMessage(names, types)))
+}
+
+const arrowVersion = int64(4) // which stands for version 5
+
+func schemaMessage(names []string, types []*parquetType) []byte {
+	const nullable = int64(1)
 	b := flatBuilder{flatbuffers.NewBuilder(0)}
 	var fields []flatbuffers.UOffsetT
 	for j, t := range types {
@@ -166,9 +175,8 @@ func arrowSchema(names []string, types []*parquetType) string {
 		fields = append(fields, b.table(b.CreateString(names[j]), nullable, int64(t.field.tag), b.arrowType(t.field.arrowType), dictionary,
 			b.CreateVectorOfTables(nil), b.CreateVectorOfTables(pairs)))
 	}
-	b.Finish(b.table(version5, schemaMessage, b.table(nil, b.CreateVectorOfTables(fields))))
-	head := binary.LittleEndian.AppendUint32([]byte{0xff, 0xff, 0xff, 0xff}, uint32(len(b.FinishedBytes())))
-	return base64.StdEncoding.EncodeToString(append(head, b.FinishedBytes()...))
+	b.Finish(b.table(arrowVersion, int64(arrowSchemaMessage), b.table(nil, b.CreateVectorOfTables(fields))))
+	return b.FinishedBytes()
 }
 
 func (f arrowField) lookup(key string) string {

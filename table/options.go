@@ -22,6 +22,10 @@ type Options struct {
 	DateOrder string   // "dmy", "mdy" or "ymd"
 	Sheet     string   // the name or number, from 1, of an xlsx sheet
 	Encoding  string   // such as "windows-1250" or "shift_jis"
+
+	// Arrow holds tables that another program has handed over, as Arrow IPC streams with no nested
+	// columns. Each is read in place of the file of its name.
+	Arrow map[string][]byte
 }
 
 // The options, as messages name them.

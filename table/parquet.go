@@ -130,17 +130,7 @@ func (c *cursor) read(b *builder, n int, buf []parquet.Value) (err error) {
 		}
 		got, err := c.values.ReadValues(buf[:min(n, len(buf))])
 		for _, v := range buf[:got] {
-			switch {
-			case !v.IsNull():
-				if !c.add(b, v) {
-					c.bytes = v.AppendBytes(c.bytes[:0])
-					b.keepRaw(c.bytes)
-				}
-			case b.held == "":
-				b.add("")
-			default:
-				b.values = append(b.values, math.NaN())
-			}
+			c.bytes = c.addValue(b, v, c.bytes)
 		}
 		if n -= got; err == io.EOF {
 			c.values = nil
@@ -149,6 +139,22 @@ func (c *cursor) read(b *builder, n int, buf []parquet.Value) (err error) {
 		}
 	}
 	return nil
+}
+
+// addValue adds a cell, which may be null. It may grow the scratch space, which it returns.
+func (t *parquetType) addValue(b *builder, v parquet.Value, scratch []byte) []byte {
+	switch {
+	case !v.IsNull():
+		if !t.add(b, v) {
+			scratch = v.AppendBytes(scratch[:0])
+			b.keepRaw(scratch)
+		}
+	case b.held == "":
+		b.add("")
+	default:
+		b.values = append(b.values, math.NaN())
+	}
+	return scratch
 }
 
 // rawValue returns a cell as its Parquet file stored it, if that was kept.

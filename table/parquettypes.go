@@ -22,7 +22,8 @@ import (
 // A parquetType is a column's type in a Parquet file, and how its values become cells.
 type parquetType struct {
 	parquet.Type
-	field arrowField // what Arrow's schema adds, if the file has one
+	field  arrowField // what Arrow's schema adds, if the file has one
+	origin origin     // if the column is from an Arrow stream
 
 	held      Kind
 	traits    traits

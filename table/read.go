@@ -71,7 +71,9 @@ type decoder interface{ fill(*batch) error }
 
 // Open starts to read a file. The path "-" is standard input.
 func Open(path string, opts ...Options) (*Reader, error) {
-	if path == "-" {
+	if len(opts) > 0 && opts[len(opts)-1].Arrow[path] != nil {
+		return NewReader(nil, path, opts...)
+	} else if path == "-" {
 		return NewReader(os.Stdin, "standard input", opts...)
 	}
 	f, err := os.Open(path)
@@ -103,6 +105,10 @@ func NewReader(in io.Reader, source string, opts ...Options) (*Reader, error) {
 }
 
 func (r *Reader) open(in io.Reader) error {
+	if stream := r.Arrow[r.source]; stream != nil {
+		r.file, r.size = io.NewSectionReader(bytes.NewReader(stream), 0, int64(len(stream))), int64(len(stream))
+		return r.openArrow(slices.Clip(stream))
+	}
 	if r.file, _ = in.(*io.SectionReader); r.file != nil {
 		r.size = r.file.Size()
 	} else if file, ok := in.(*os.File); ok {

@@ -19,6 +19,7 @@ import (
 
 	"github.com/heed-np/heed"
 	"github.com/heed-np/heed/internal/diag"
+	"github.com/heed-np/heed/internal/pipe"
 	"github.com/heed-np/heed/internal/train"
 	"github.com/heed-np/heed/table"
 )
@@ -41,6 +42,8 @@ type app struct {
 	stdinTaken bool
 	// cluster is nil unless this is one process of an MPI job.
 	cluster train.Cluster
+	// call is nil unless the command was asked for by another program, through heed pipe.
+	call *pipe.Call
 }
 
 func (a *app) commands() []*cobra.Command {
@@ -59,6 +62,7 @@ func (a *app) commands() []*cobra.Command {
 		a.completeCommand(),
 		a.reproduceCommand(),
 		a.versionCommand(),
+		a.pipeCommand(),
 	}
 }
 
@@ -207,6 +211,10 @@ func arguments(least, most int) cobra.PositionalArgs {
 
 func (a *app) warn(warnings []heed.Warning) {
 	for _, w := range warnings {
-		printf(a.stderr, "warning: %s\n", w.Message)
+		if a.call != nil {
+			a.call.Warn(w)
+		} else {
+			printf(a.stderr, "warning: %s\n", w.Message)
+		}
 	}
 }

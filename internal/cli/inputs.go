@@ -38,6 +38,9 @@ func (a *app) claim(paths ...string) error {
 }
 
 func (a *app) loadModel(path string) (*heed.Model, error) {
+	if a.call != nil {
+		return a.call.Model()
+	}
 	if err := a.claim(path); err != nil {
 		return nil, err
 	}

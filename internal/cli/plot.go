@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/heed-np/heed"
 	"github.com/heed-np/heed/internal/atomicfile"
 	"github.com/heed-np/heed/internal/report"
 )
@@ -66,7 +67,7 @@ func (a *app) plot(cmd *cobra.Command, modelPath string, q *query, options repor
 		return err
 	}
 	for _, note := range notes {
-		printf(a.stderr, "warning: %s\n", note)
+		a.warn([]heed.Warning{{Kind: "plot", Message: note}})
 	}
 	picture, err := figure.Encode(format)
 	if err != nil {

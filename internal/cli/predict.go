@@ -74,7 +74,7 @@ func (a *app) predict(cmd *cobra.Command, modelPath string, q *query, options he
 	limitMemory(workBytes)
 	debug.SetGCPercent(lazyGCPercent)
 	ctx := interruptible(cmd)
-	return table.WriteWith(out, func(w *table.Writer) error {
+	return a.writeTable(out, func(w *table.Writer) error {
 		warnings, err := in.Model.PredictStream(ctx, in.Seen, at, w, options)
 		a.warn(warnings)
 		return err

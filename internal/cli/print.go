@@ -19,6 +19,7 @@ import (
 	"github.com/heed-np/heed"
 	"github.com/heed-np/heed/internal/atomicfile"
 	"github.com/heed-np/heed/internal/diag"
+	"github.com/heed-np/heed/internal/pipe"
 	"github.com/heed-np/heed/internal/report"
 	"github.com/heed-np/heed/table"
 )
@@ -42,6 +43,11 @@ func (r *reportFlags) add(cmd *cobra.Command) {
 
 // report writes value as JSON, or the scores as a table, or what show prints.
 func (a *app) report(r reportFlags, value any, scores []*heed.Evaluation, show func(io.Writer)) error {
+	if a.call != nil {
+		if err := a.sendReport(value, scores, show); err != nil {
+			return err
+		}
+	}
 	var b bytes.Buffer
 	toFile := r.out != "" && r.out != "-"
 	switch ext := strings.ToLower(filepath.Ext(r.out)); {
@@ -88,7 +94,11 @@ func printTable(w io.Writer, header []string, rows [][]string) {
 	for _, row := range rows {
 		t.AppendRow(cells(row))
 	}
-	fmt.Fprintf(w, "%s\n\n", t.Render())
+	if d, ok := w.(*pipe.Document); ok {
+		d.AddTable(t.Render(), t.RenderHTML())
+	} else {
+		fmt.Fprintf(w, "%s\n\n", t.Render())
+	}
 }
 
 // printLines prints sentences, each on a line of its own.

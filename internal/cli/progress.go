@@ -13,9 +13,10 @@ type bar struct{ *progressbar.ProgressBar }
 
 const barSteps = 1000
 
-// newBar starts a bar on standard error. It returns nil unless that is a terminal.
+// newBar starts a bar on standard error. It returns nil unless that is a terminal, or a calling program wants one.
 func (a *app) newBar() *bar {
-	if f, ok := a.stderr.(*os.File); !ok || !term.IsTerminal(int(f.Fd())) {
+	f, ok := a.stderr.(*os.File)
+	if shown := ok && term.IsTerminal(int(f.Fd())) || a.call != nil && a.call.Progress; !shown {
 		return nil
 	}
 	return &bar{progressbar.NewOptions(barSteps,

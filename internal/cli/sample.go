@@ -56,7 +56,7 @@ func (a *app) answer(cmd *cobra.Command, modelPath string, q *query, out string,
 		return err
 	}
 	ctx := interruptible(cmd)
-	return table.WriteWith(out, func(w *table.Writer) error {
+	return a.writeTable(out, func(w *table.Writer) error {
 		t, warnings, err := ask(ctx, in)
 		if err != nil {
 			return err

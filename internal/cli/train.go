@@ -44,13 +44,13 @@ Ctrl-C keeps the work: run the same command with --resume to finish it.`,
 			if err != nil {
 				return err
 			}
-			if out == "" || out == "-" {
+			if out == "" && a.call == nil || out == "-" {
 				return usagef("name the model's file with -o MODEL")
 			}
 			input := append(args, p.path)[0]
 			if cfg.Cluster = a.cluster; atomicfile.IsStream(out) {
 				a.keepTextFrom(out)
-			} else {
+			} else if out != "" {
 				cfg.Checkpoint = out + ".checkpoint"
 			}
 			if err := cmp.Or(atomicfile.Check(out, input, t.configPath), atomicfile.Check(cfg.Checkpoint, input, t.configPath)); err != nil {
@@ -115,6 +115,9 @@ func (a *app) train(ctx context.Context, data *table.Table, cfg heed.Config, out
 	}
 	if !a.leads() {
 		return m, nil
+	}
+	if a.call != nil {
+		return m, a.handOver(m, out)
 	}
 	if err := m.Save(out); err != nil {
 		return nil, err
