@@ -81,7 +81,7 @@ func (r *Reader) openArrow(stream []byte) error {
 	return err
 }
 
-// message takes the next message off the stream. Its kind is 0 at the end.
+// message takes the next message off the stream. At the end it has no header.
 func (s *arrowStream) message() (kind byte, header flatTable, body []byte) {
 	if len(s.rest) == 0 || flatbuffers.GetInt32(s.rest[4:]) == 0 {
 		return 0, header, nil
@@ -113,10 +113,10 @@ func (s *arrowStream) nextBatch() error {
 					c.dictionary = c.field.array(buffersOf(header.follow(header.at(1)), body))
 				}
 			}
-		case kind == 0:
+		case header.Bytes == nil:
 			return io.EOF
 		default:
-			return fmt.Errorf("its Arrow stream is compressed, or adds to a dictionary; write it plainly")
+			return fmt.Errorf("its Arrow stream is damaged, compressed, or adds to a dictionary; write it plainly")
 		}
 	}
 	return nil

@@ -100,7 +100,9 @@ func (a *app) readContext(modelPath string, q *query, out string) (in report.Que
 	if in.Model, err = a.loadModel(modelPath); err != nil {
 		return in, err
 	}
-	defer debug.SetGCPercent(debug.SetGCPercent(eagerGCPercent))
+	if a.call == nil { // or every small call would start a collection
+		defer debug.SetGCPercent(debug.SetGCPercent(eagerGCPercent))
+	}
 	in.Seen, err = a.readColumns(q.context, in.Model.Columns(), maxContextRows)
 	return in, err
 }

@@ -47,7 +47,7 @@ func (a *app) pipeCommand() *cobra.Command {
 func (a *app) runCall(ctx context.Context, call *pipe.Call) error {
 	// Commands change these for the whole process.
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
-	defer debug.SetGCPercent(debug.SetGCPercent(100))
+	defer debug.SetGCPercent(lazyGCPercent)
 	if err := os.Chdir(call.Folder); err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/heed-np/heed"
 	"github.com/heed-np/heed/internal/diag"
@@ -50,11 +51,31 @@ type reply struct {
 
 func (s *session) answer(ctx context.Context, r *Request, run func(context.Context, *Call) error) {
 	c := &Call{Request: r, session: s, Reword: func(text string) string { return text }}
-	if err := run(ctx, c); err != nil {
+	stop := s.beat()
+	err := run(ctx, c)
+	if stop(); err != nil {
 		c.Send("error", c.failure(err), nil)
 	}
 	c.Send("end", nil, nil)
 	s.flush()
+}
+
+// beat sends a message a few times a second until it is stopped. A caller that is blocked on a read may
+// notice an interrupt only when something arrives, as Python does on Windows.
+func (s *session) beat() (stop func()) {
+	ticker, done := time.NewTicker(200*time.Millisecond), make(chan struct{})
+	go func() {
+		for {
+			select {
+			case <-done:
+				return
+			case <-ticker.C:
+				s.Send("working", nil, nil)
+				s.flush()
+			}
+		}
+	}()
+	return func() { done <- struct{}{} }
 }
 
 // Send queues a message. A caller that has gone is noticed by the end of the input, so it cannot fail.

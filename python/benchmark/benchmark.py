@@ -45,7 +45,9 @@ def measure(model_path: str, past: pd.DataFrame, rows: int) -> None:
     medians = {name: statistics.median(seconds[1:]) for name, seconds in times.items()}
     for name, median in medians.items():
         least, ratio = min(times[name]), median / medians["Go"]
-        print(f"{rows} rows, {name}: median {1e3 * median:.2f} ms ({ratio:.2f} of Go), least {1e3 * least:.2f}")
+        print(
+            f"{rows} rows, {name}: median {1e3 * median:.2f} ms ({ratio:.2f} of Go), least {1e3 * least:.2f}"
+        )
 
 
 if __name__ == "__main__":

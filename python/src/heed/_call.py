@@ -65,7 +65,7 @@ def call(
                 warn(HeedWarning(**value))
             elif kind == "progress":
                 print(payload.decode(), end="", file=sys.stderr, flush=True)
-            else:
+            elif kind != "working":
                 reply.values[kind] = value
                 reply.chunks.setdefault(kind, []).append(payload)
     if "error" in reply.values:

@@ -111,13 +111,14 @@ class Pool:
             while (child := self._idle.pop()).process.poll() is not None:
                 self._discard(child)
             return child
-        child = Child()
-        self.children.add(child)
+        with _starting:
+            child = Child()
+            self.children.add(child)
         return child
 
     def _discard(self, child: Child) -> None:
-        self.children.discard(child)
         child.stop()
+        self.children.discard(child)
 
     def stop(self) -> None:
         for child in list(self.children):
@@ -125,6 +126,10 @@ class Pool:
 
 
 pool = Pool()
+_starting = threading.Lock()  # a fork must wait until the pool knows of a new child's pipes
 atexit.register(pool.stop)
 if sys.platform != "win32":
+    os.register_at_fork(
+        before=_starting.acquire, after_in_parent=_starting.release, after_in_child=_starting.release
+    )
     os.register_at_fork(after_in_child=pool.forget)

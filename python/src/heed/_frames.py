@@ -103,7 +103,7 @@ class Pandas(Arrow):
     @staticmethod
     def _array(series: Any) -> Any:
         try:
-            return pa.array(series)
+            return pa.array(_values(series), from_pandas=True)
         except (pa.ArrowException, TypeError, OverflowError):  # such as 0.7 beside "<0.6"
             return _text(series.astype(object).where(series.notna(), None))
 
@@ -130,8 +130,16 @@ class Pandas(Arrow):
                 if not (whole and source is at):
                     series = series.take(column.rows.to_numpy())
                     series.index = pd.RangeIndex(len(series)) if index is None else index
-                columns[series.name if name == str(series.name) else name] = series
+                label = series.name if name == str(series.name) else name
+                # Values are quicker, but pandas would guess a type for objects.
+                columns[label] = series if series.dtype.type is np.object_ else _values(series)
         return pd.DataFrame(columns, index=index)
+
+
+def _values(series: Any) -> Any:
+    import numpy as np
+
+    return series.values if isinstance(series.dtype, np.dtype) else series.array
 
 
 def _to_pandas(column: Any) -> Any:

@@ -91,7 +91,9 @@ class HeedRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def _table(self, X: Any, reset: bool = False) -> pa.Table:
         is_frame = _frames.library_of(X) is not None
-        X = validate_data(self, X, reset=reset, skip_check_array=is_frame, dtype=None, ensure_all_finite=False)
+        X = validate_data(
+            self, X, reset=reset, skip_check_array=is_frame, dtype=None, ensure_all_finite=False
+        )
         if is_frame:
             arrays = _frames.wrap("X", X).arrays[: self.n_features_in_]  # less pandas' index
         else:
