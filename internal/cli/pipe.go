@@ -18,6 +18,7 @@ import (
 
 	"github.com/heed-np/heed"
 	"github.com/heed-np/heed/internal/atomicfile"
+	"github.com/heed-np/heed/internal/diag"
 	"github.com/heed-np/heed/internal/pipe"
 	"github.com/heed-np/heed/table"
 )
@@ -99,9 +100,9 @@ func (a *app) modelCommands() []*cobra.Command {
 		}
 		d := m.Describe()
 		return a.sendReport(d, []*heed.Evaluation{d.Scores}, func(w io.Writer) {
-			printf(w, "%s, trained on %d rows in %d tasks.\n\n", d.Model, d.Training.Rows, d.Training.Tasks)
+			printf(w, "%s, trained on %d rows in %s.\n\n", d.Model, d.Training.Rows, diag.Plural(d.Training.Tasks, "task"))
 			printColumns(w, d.Columns)
-			fmt.Fprint(w, "On tasks held out of training:\n\n")
+			fmt.Fprint(w, "On what was held out of training:\n\n")
 			printEvaluation(w, d.Scores)
 		})
 	}}

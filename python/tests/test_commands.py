@@ -23,6 +23,8 @@ import heed
             {"grid": {"cycle": (9, 15, 2), "material": ["steel", "ceramic"]}},
             "--grid cycle=9:15:2 --grid material=steel,ceramic",
         ),
+        ("predict", {"horizon": 3}, "--horizon 3"),
+        ("predict", {"total_by": "cycle"}, "--total-by cycle"),
         ("sample", {"n": 3, "seed": 2**63 + 1}, f"-n 3 --seed {2**63 + 1}"),
         ("sample", {"above": 0.2, "n": 50}, "--above 0.2 -n 50"),
         ("suggest", {"goal": "learn", "n": 2}, "--goal learn -n 2"),
@@ -50,6 +52,18 @@ def test_evaluate(model, folder, tmp_path, monkeypatch):
     assert report.verdict and str(report).endswith(report.verdict)
     assert {"crps", "rmse"} <= set(report.scores.metric)
     assert Path("page.html").exists()
+
+
+def test_forecasts_of_dated_series(past):
+    days = pd.Timestamp("2024-01-01", tz="Asia/Tokyo") + pd.to_timedelta(past.cycle, unit="D")
+    series = past.assign(day=days).set_index(["unit", "day"])[["wear"]]
+    model = heed.train(series, task="unit", x="day", y="wear", horizon=3, **QUICK)
+    ahead = model.predict(context=series, horizon=3)
+    assert ahead.day.dtype == days.dtype
+    assert list(ahead.day[:3]) == list(pd.date_range(series.loc[1].index.max(), periods=4)[1:])
+    totals = model.predict(ahead[["unit", "day"]].set_index("day"), series, total_by="day")
+    assert totals.index.equals(pd.RangeIndex(ahead.day.nunique())) and totals.day.dtype == days.dtype
+    assert "steps ahead" in str(model.evaluate(series, origins=2))
 
 
 def test_compare(past):

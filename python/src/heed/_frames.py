@@ -112,11 +112,11 @@ class Pandas(Arrow):
         import numpy as np
         import pandas as pd
 
-        # Rows of `at` keep their index, and with it the columns that came from there.
+        # Whole rows of `at` keep their index, and with it the columns that came from there.
         at, index, whole = given.get("at"), None, False
-        first = next((c for c in answer.values() if isinstance(c, Taken) and c.table == "at"), None)
-        if first and isinstance(at, Pandas):
-            rows = first.rows.to_numpy()
+        passed = [c for c in answer.values() if isinstance(c, Taken) and c.table == "at"]
+        if isinstance(at, Pandas) and len(passed) == len(at.series) > 0:
+            rows = passed[0].rows.to_numpy()
             whole = np.array_equal(rows, np.arange(len(at.frame)))
             index = at.frame.index if whole else at.frame.index.take(rows)
         columns = {}
@@ -125,7 +125,7 @@ class Pandas(Arrow):
                 columns[name] = _to_pandas(column)
             elif not isinstance(source := given[column.table], Pandas):
                 columns[name] = _to_pandas(source.take(column))
-            elif source is not at or column.column < source.width:
+            elif index is None or source is not at or column.column < source.width:
                 series = source.series[column.column]
                 if not (whole and source is at):
                     series = series.take(column.rows.to_numpy())
@@ -208,6 +208,8 @@ def unwrap(stream: bytes, given: Mapping[str, Arrow], library: type[Arrow]) -> F
             column = Taken(origin[b"heed:table"].decode(), int(origin[b"heed:column"]), column)
         elif field.name in types:
             column = _like(column, types[field.name])
+        elif pa.types.is_temporal(field.type) and (x := field.name.rpartition("_")[0]) in types:
+            column = _like(column, types[x])  # such as <x>_last
         answer[field.name] = column
     return library.build(answer, given)
 

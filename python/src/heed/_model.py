@@ -18,7 +18,8 @@ class Model:
     """What `train` learnt. It never changes, pickles, and may be shared by threads and processes.
 
     Methods take the flags of their commands as keyword arguments, with underscores for hyphens.
-    In place of `at`, `grid={"cycle": (13, 40, 1)}` lays out rows for each task of the context.
+    In place of `at`, `grid={"cycle": (13, 40, 1)}` lays out rows for each task of the context,
+    and `horizon=12` stands for the 12 steps after each task's last reading.
     Answers are frames of the library that was given.
     """
 
@@ -46,7 +47,8 @@ class Model:
             context: The readings so far. A task with none gets the population's prediction.
             quantiles: Their levels; by default 0.05, 0.5 and 0.95.
             above, below: Add the chance of passing a limit. With several y, give a dict by column.
-            **options: `grid`, `logpdf`, `threads` and the rest of `heed predict`.
+            **options: `grid`, `horizon`, `logpdf` and the rest of `heed predict`. With `total_by`,
+                there is a row for the sum of y over each combination of those columns.
 
         Returns:
             The rows of `at` with their index, and `<y>_n`, `<y>_mean`, `<y>_sd` and `<y>_q<level>`.
@@ -84,6 +86,7 @@ class Model:
         """Score the model on tasks that it was not trained on.
 
         Each task of `data` is split as in training. To score one split, give `context` and `at` instead.
+        `origins=6` backtests from six successive cut-offs, and scores by steps ahead.
         `report="page.html"` also writes a page with pictures.
         """
         return Report(self._call("evaluate", data=data, **options))
@@ -144,7 +147,7 @@ def train(
         x, y: The columns to predict from, and those to predict.
         forecast: The x in which contexts will precede their targets.
         progress: Whether to show a bar; by default, in a terminal or a notebook.
-        **options: The other flags of `heed train`, such as `time="2m"`, `past=["creatinine"]`,
+        **options: The other flags of `heed train`, such as `horizon=12`, `time="2m"`, `past=["pulse"]`,
             `bounds={"share": (0, 1)}` or `levels={"pain": ["none", "mild", "severe"]}`. With `output`,
             the model is also saved there, and `resume=True` finishes a run that was interrupted.
     """
