@@ -12,6 +12,7 @@ import (
 
 	"github.com/heed-np/heed"
 	"github.com/heed-np/heed/internal/atomicfile"
+	"github.com/heed-np/heed/internal/diag"
 )
 
 func (a *app) inspectCommand() *cobra.Command {
@@ -39,8 +40,14 @@ func (a *app) inspectCommand() *cobra.Command {
 
 func printDescription(w io.Writer, d heed.Description) {
 	t := d.Training
-	printf(w, "%s, trained on %d rows in %d tasks with seed %d (file format %d).\n\n", d.Model, t.Rows, t.Tasks, t.Seed, d.FormatVersion)
+	printf(w, "%s, trained on %d rows in %s with seed %d (file format %d).\n\n", d.Model, t.Rows, diag.Plural(t.Tasks, "task"), t.Seed, d.FormatVersion)
 	printColumns(w, d.Columns)
+
+	if len(d.Members) == 0 { // the model of one task has no networks
+		fmt.Fprint(w, "On rows held out of training:\n\n")
+		printEvaluation(w, d.Scores)
+		return
+	}
 
 	var rows [][]string
 	var networks []heed.Network
