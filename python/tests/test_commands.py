@@ -27,6 +27,8 @@ import heed
         ("predict", {"total_by": "cycle"}, "--total-by cycle"),
         ("sample", {"n": 3, "seed": 2**63 + 1}, f"-n 3 --seed {2**63 + 1}"),
         ("sample", {"above": 0.2, "n": 50}, "--above 0.2 -n 50"),
+        ("when", {"above": 0.3, "horizon": 9}, "--above 0.3 --horizon 9"),
+        ("explain", {}, ""),
         ("suggest", {"goal": "learn", "n": 2}, "--goal learn -n 2"),
     ],
 )
@@ -63,7 +65,23 @@ def test_forecasts_of_dated_series(past):
     assert list(ahead.day[:3]) == list(pd.date_range(series.loc[1].index.max(), periods=4)[1:])
     totals = model.predict(ahead[["unit", "day"]].set_index("day"), series, total_by="day")
     assert totals.index.equals(pd.RangeIndex(ahead.day.nunique())) and totals.day.dtype == days.dtype
+    assert model.when(series, above=0.3).dtypes[["day_last", "day_q0.5"]].eq(days.dtype).all()
     assert "steps ahead" in str(model.evaluate(series, origins=2))
+
+
+def test_importance(model, folder, tmp_path):
+    command("explain", folder / "wear.heed", folder / "past.csv", "-o", tmp_path / "out.parquet")
+    got = model.explain(data=pd.read_csv(folder / "past.csv"))
+    pd.testing.assert_frame_equal(got, pd.read_parquet(tmp_path / "out.parquet"), check_exact=True)
+
+
+def test_a_search_of_one_task_under_constraints():
+    runs = pd.DataFrame({"ph": np.linspace(5, 9, 12)})
+    runs = runs.assign(gain=np.log(runs.ph), cost=runs.ph**2)
+    model = heed.train(runs, task=[], x="ph", y=["gain", "cost"], threads=1)
+    search = {"context": runs, "range": {"ph": (5, 9)}}
+    assert 6.5 < model.suggest(**search, goal="max", require="cost<=49").ph[0] <= 7
+    assert len(model.suggest(**search, goal={"gain": "max", "cost": "min"}, n=2)) == 2
 
 
 def test_compare(past):

@@ -76,11 +76,41 @@ class Model:
         n: int | None = None,
         **options: Any,
     ) -> Frame:
-        """Pick the `n` rows of `at` that are most worth measuring for each task, best first.
+        """Pick the `n` rows that are most worth measuring for each task, best first.
 
-        `goal` is "max", "min", "learn", or one of y's labels.
+        Args:
+            at: The candidates. In its place, `range={"ph": (5, 9)}` searches every value, beside any `grid`.
+            context: What has been tried.
+            goal: "max", "min", "learn" or one of y's labels. `{"yield": "max", "cost": "min"}` trades off.
+            **options: `require="cost<=5"`, or a list of such constraints, and the rest of `heed suggest`.
         """
         return self._call("suggest", at=at, context=context, goal=goal, n=n, **options).frame()
+
+    def when(
+        self, context: Table, *, above: Limit | None = None, below: Limit | None = None, **options: Any
+    ) -> Frame:
+        """Say when each task's level will first pass a limit: its remaining life.
+
+        Returns a row for each task, the soonest first, with `<x>_last`, the quantiles `<x>_q<level>`, and
+        `p_crossed`, the chance of passing within `horizon` steps. A quantile past that is missing.
+        """
+        return self._call("when", context=context, above=above, below=below, **options).frame()
+
+    def explain(
+        self,
+        at: Table | None = None,
+        context: Table | None = None,
+        *,
+        data: Table | None = None,
+        **options: Any,
+    ) -> Frame:
+        """Say why predictions are what they are, or which inputs matter.
+
+        Returns the rows of `at` with `<y>_mean` and parts that sum to it: `<y>_base`, `<y>_from_<column>`
+        and `<y>_from_context`. Given whole tasks as `data=`, it instead returns how much the error on
+        them rises without each input. `plot="why.png"` also draws the answer.
+        """
+        return self._call("explain", at=at, context=context, data=data, **options).frame()
 
     def evaluate(self, data: Table | None = None, **options: Any) -> Report:
         """Score the model on tasks that it was not trained on.
@@ -143,7 +173,7 @@ def train(
 
     Args:
         data: A frame or a path. Nothing needs to be scaled, encoded or sorted first.
-        task: The columns that tell one task from another.
+        task: The columns that tell one task from another; `[]` if all rows are one.
         x, y: The columns to predict from, and those to predict.
         forecast: The x in which contexts will precede their targets.
         progress: Whether to show a bar; by default, in a terminal or a notebook.

@@ -23,7 +23,8 @@ class HeedRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     A row of a new task gets the population's prediction.
 
     Args:
-        task: The columns of X that tell one task from another, by name or position.
+        task: The columns of X that tell one task from another, by name or position. With none, all
+            rows are one task.
         x: The columns to predict from; by default, all the others.
         forecast: The x in which the training rows will precede those to predict.
         steps, time, ensemble, model, seed, threads: As in `heed.train`.
