@@ -143,7 +143,9 @@ func (a arrowType) array(next func() []byte) arrowArray {
 }
 
 func (s *arrowStream) fill(b *batch) error {
-	n := min(s.rows-s.row, chunkRows)
+	// The rows are in memory already, and a task is conditioned on again for each chunk that it is in.
+	const mostRows = 1 << 18 // trades that time for the memory of answering a chunk
+	n := min(s.rows-s.row, mostRows)
 	for j, c := range s.kept {
 		col := &b.cols[j]
 		if len(b.lines) == 0 {

@@ -44,3 +44,25 @@ func TestDamagedArrowIsAnErrorAndNoCrash(t *testing.T) {
 		_, _ = Read("at", Options{Arrow: map[string][]byte{"at": damaged}})
 	}
 }
+
+func TestALongArrowBatchKeepsItsRowNumbers(t *testing.T) {
+	values := make([]float64, 300_000)
+	for i := range values {
+		values[i] = float64(i)
+	}
+	long, _ := New(Floats("x", values))
+	var stream, answer bytes.Buffer
+	_ = NewArrowWriter(&stream).Write(long)
+	r, err := Open("at", Options{Arrow: map[string][]byte{"at": stream.Bytes()}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	w := NewArrowWriter(&answer)
+	for chunk, err := r.Next(); err == nil; chunk, err = r.Next() {
+		_ = w.Write(chunk)
+	}
+	got, err := Read("answer", Options{Arrow: map[string][]byte{"answer": answer.Bytes()}})
+	if err != nil || !slices.Equal(got.cols[0].values, values) || got.cols[0].stored.field.lookup("heed:table") != "at" {
+		t.Error("the rows are not numbered in order", err)
+	}
+}

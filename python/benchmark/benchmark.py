@@ -35,7 +35,7 @@ def measure(model_path: str, past: pd.DataFrame, rows: int) -> None:
         pipe = subprocess.PIPE
         with subprocess.Popen(command, cwd=Path(__file__).parent, stdin=pipe, stdout=pipe, bufsize=0) as go:
             assert go.stdin and go.stdout
-            for _ in range(max(6, 1000 // rows)):
+            for _ in range(max(4, 1000 // rows)):
                 go.stdin.write(b"\n")
                 times["Go"].append(float(go.stdout.readline()))
                 for name, (targets, context) in frames.items():

@@ -32,7 +32,8 @@ class Arrow:
     """An Arrow table, or whatever can give one. The other libraries override what differs."""
 
     def __init__(self, parts: Sequence[Frame]) -> None:
-        self.frame = pa.concat_tables(map(pa.table, parts), promote_options="permissive")
+        tables = [part if isinstance(part, pa.Table) else pa.table(part) for part in parts]
+        self.frame = pa.concat_tables(tables, promote_options="permissive")
         self.names: list[str] = self.frame.column_names
         self.arrays: list[Any] = self.frame.columns
 
