@@ -1,6 +1,9 @@
 package table
 
-import "errors"
+import (
+	"errors"
+	"math"
+)
 
 // A Clock says that a column's times were written with their offsets from UTC.
 type Clock string
@@ -11,7 +14,7 @@ const (
 	Greenwich Clock = "greenwich"
 )
 
-// Clock returns that of a column of text in which some time has an offset from UTC, and else "".
+// Clock returns that of a column in which some time has an offset from UTC, and else "".
 func (c *Column) Clock() (clock Clock) {
 	atUTC := false
 	for row := range len(c.ends) {
@@ -21,13 +24,20 @@ func (c *Column) Clock() (clock Clock) {
 			atUTC = true
 		}
 	}
+	for row, zone := 0, c.zone(); zone != nil && row < len(c.values); row++ {
+		if offset := offsetAt(zone, c.values[row]); offset == 0 {
+			atUTC = true
+		} else if !math.IsNaN(offset) {
+			clock = Local
+		}
+	}
 	if clock != "" && atUTC {
 		return Greenwich
 	}
 	return clock
 }
 
-var errNoOffset = errors.New("its times are in UTC, but those of training followed a local clock; write them as text with their offsets, such as +01:00")
+var errNoOffset = errors.New("its times are in UTC, but those of training followed a local clock; give them their time zone, or write them as text with their offsets, such as +01:00")
 
 // read returns what the clock showed at a cell's instant. A time with no zone is taken as it stands.
 func (clock Clock) read(cell string, instant func(row int) (float64, error), row int) (float64, error) {

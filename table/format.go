@@ -188,6 +188,8 @@ func (c *Column) parse(hint Format, out []float64) (Format, error) {
 		return f, c.Errorf(-1, "%v", errDurations)
 	case c.held == Date && f.Kind == Number:
 		return f, c.Errorf(-1, "it holds dates, but numbers are needed")
+	case f.Clock != "" && c.zone() != nil:
+		value = c.onClock(f.Clock)
 	case c.held == Date && f.Clock != "" && c.traits&hasZone != 0:
 		return f, c.Errorf(-1, "%v", errNoOffset)
 	case c.held == f.Kind && !f.Duration:

@@ -44,7 +44,7 @@ func (x *X) Column(name string, values []float64) *table.Column {
 	}
 	switch {
 	case x.Format.Kind == table.Date:
-		return table.Dates(name, values)
+		return table.Dates(name, values).OnClock(x.Format.Clock)
 	case x.Format.Duration:
 		return table.Durations(name, values)
 	}

@@ -66,6 +66,7 @@ def test_forecasts_of_dated_series(past):
     totals = model.predict(ahead[["unit", "day"]].set_index("day"), series, total_by="day")
     assert totals.index.equals(pd.RangeIndex(ahead.day.nunique())) and totals.day.dtype == days.dtype
     assert model.when(series, above=0.3).dtypes[["day_last", "day_q0.5"]].eq(days.dtype).all()
+    assert set(model.when(series, above=0.3).day_last) == set(days.groupby(past.unit).max())
     assert "steps ahead" in str(model.evaluate(series, origins=2))
 
 

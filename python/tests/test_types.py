@@ -79,6 +79,17 @@ def test_training_gives_the_commands_model(mixed, trained, library):
     assert model.inspect().details == heed.load(trained[0]).inspect().details
 
 
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "Europe/London", "-03:30"])
+def test_zones_give_the_numbers_of_text_with_offsets(mixed, tmp_path, zone):
+    frame = mixed[0].assign(time=mixed[0].time.dt.tz_convert(zone))[["id", "time", "y"]]
+    frame.to_csv(path := tmp_path / "all.csv", index=False)
+    typed, text = (heed.train(data, task="id", x="time", y="y", **QUICK) for data in (frame, path))
+    assert "local clock" in str(typed)
+    np.testing.assert_array_equal(typed.predict(frame, frame).y_mean, text.predict(path, path)["y_mean"])
+    with pytest.raises(heed.HeedError, match="give them their time zone"):
+        typed.predict(frame.assign(time=frame.time.dt.tz_convert("UTC")), frame)
+
+
 def test_a_grid_takes_the_types_of_the_context(mixed):
     frame = mixed[0].assign(id=lambda f: f.id.astype("category"), grade=lambda f: f.grade.ffill().bfill())
     frame["grade"] = frame.groupby("id").grade.transform("first")

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ._errors import HeedError
 
@@ -218,6 +219,9 @@ def unwrap(stream: bytes, given: Mapping[str, Arrow], library: type[Arrow]) -> F
 def _like(column: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
     """Give an x that heed laid out the type that it has in the context, if that loses nothing."""
     with contextlib.suppress(pa.ArrowException):
+        zoned, local = getattr(kind, "tz", None), not getattr(column.type, "tz", None)
+        if zoned and local and pa.types.is_temporal(column.type):  # times of the local clock
+            return pc.assume_timezone(column.cast(pa.timestamp("us")), kind.tz).cast(kind)
         if not isinstance(kind, pa.BaseExtensionType) and column.cast(kind).cast(column.type).equals(column):
             return column.cast(kind)
     return column
