@@ -73,7 +73,9 @@ var seasonal = sync.OnceValues(func() (*heed.Model, [2]*table.Table) {
 	weather := wander(rand.New(rand.NewPCG(5, 5)), 120, 0.3)
 	past, future := shops(60, len(weather), 36, monthEnd, func(rng *rand.Rand) func(int) float64 {
 		level, months := math.Exp(5+0.5*rng.NormFloat64()), wander(rng, 12, 0)
-		return func(row int) float64 { return level * math.Exp(0.3*months[row%12]+0.05*weather[row]+0.05*rng.NormFloat64()) }
+		return func(row int) float64 {
+			return level * math.Exp(0.3*months[row%12]+0.05*weather[row]+0.05*rng.NormFloat64())
+		}
 	})
 	return trainSeries(past, 6), [2]*table.Table{past, future}
 })
