@@ -61,7 +61,7 @@ func (a *app) answer(cmd *cobra.Command, modelPath string, q *query, out string,
 
 // write writes the table that ask makes with a model, and prints its warnings.
 func (a *app) write(m *heed.Model, out string, ask func() (*table.Table, []heed.Warning, error)) error {
-	return table.WriteWith(out, func(w *table.Writer) error {
+	return a.writeTable(out, func(w *table.Writer) error {
 		t, warnings, err := ask()
 		if err != nil {
 			return err
