@@ -67,7 +67,7 @@ func (s *Schema) fitOrder(d *Data) {
 	s.Relative = s.Window > 0 || usual > 0 && usual < short*(x.Max-x.Min)
 	reached := ends(func(task int, _ float64) float64 { return -s.place(0, s.Start(d, task)) })
 	s.Reach = quantile(reached, 0.8)
-	s.Together = s.Window > 0 || quantile(reached, 0.05) == s.Reach
+	s.Together = s.Window > 0 || quantile(reached, 0.05) == quantile(reached, 0.97)
 }
 
 // places turns a column's gathered values, in place, into what its warp reads: a relative one is counted
