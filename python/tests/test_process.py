@@ -108,6 +108,7 @@ def test_a_child_that_dies(model, past, at, seen, monkeypatch):
 
 
 def test_an_interrupt_stops_training_and_keeps_its_checkpoint(model, past, at, seen, tmp_path, monkeypatch):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts out ignoring it.
     pool.stop()
     want, (child,) = model.predict(at, seen), pool.children
     monkeypatch.setattr(
