@@ -169,7 +169,7 @@ func TestKilledRankEndsTheJobAndResumeFinishesIt(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s.fails(ranks(s.train(flags+" --resume"), s.train(flags)), "the processes differ")
+	s.fails(ranks(s.train(flags+" --resume"), s.train(flags)), "holds an unfinished run")
 	if out := s.run(twice(s.train(flags + " --resume"))); strings.Contains(out, "afresh") || s.exists("m.heed.checkpoint") {
 		t.Errorf("the run did not resume, or left its checkpoint:\n%s", out)
 	}
