@@ -83,7 +83,7 @@ func (b *bench) shapes() {
 	header("Context", "Targets", "Inputs", "`npsa`", "Against PyTorch", "`tnp`", "Against PyTorch", "`hybrid`", "Against PyTorch")
 	for _, size := range []struct {
 		context, targets, inputs int
-		// PyTorch would regress on every row of a context that heed condenses, and a million targets would only repeat a smaller ratio.
+		// PyTorch would regress on every row of a context that heed samples, and a million targets would only repeat a smaller ratio.
 		alone bool
 	}{
 		{1, 1, 1, false}, {7, 13, 3, false}, {100, 1000, 1, false}, {101, 1009, 50, false}, {997, 1, 3, false}, {1000, 1000, 3, false},
