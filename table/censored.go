@@ -37,6 +37,3 @@ func (c *Column) Uncensored() (_ *Column, sides []int8) {
 	out.text, out.ends = bare.text, bare.ends
 	return &out, sides
 }
-
-// IsMissing reports whether a cell, less the spaces round it, is one of the spellings of no value.
-func IsMissing(cell string) bool { return isMissing(cell) }

@@ -59,7 +59,7 @@ func isFormula(cell string) bool {
 		return false
 	}
 	cell = strings.TrimSpace(strings.TrimLeft(cell, "'"))
-	return len(cell) > 1 && strings.IndexByte("=+-@", cell[0]) >= 0 && !isNumber(cell) && !isMissing(cell) && !isSurelyDuration(cell)
+	return len(cell) > 1 && strings.IndexByte("=+-@", cell[0]) >= 0 && !isNumber(cell) && !IsMissing(cell) && !isSurelyDuration(cell)
 }
 
 // dropGuard removes the apostrophe that appendField puts before a formula.

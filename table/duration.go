@@ -58,7 +58,7 @@ func isSurelyDuration(cell string) bool {
 func durationValue(cell string) (float64, error) {
 	if v, ok := parseDuration(cell); ok {
 		return v, nil
-	} else if isMissing(cell) {
+	} else if IsMissing(cell) {
 		return math.NaN(), nil
 	} else if v, ok := parseNumber(cell, '.'); ok && v == 0 {
 		return 0, nil

@@ -84,7 +84,7 @@ func (c *Column) likelyKind() Kind {
 	last, count := "", new(int)
 	for row := range c.Len() {
 		switch cell := c.Label(row); {
-		case isMissing(cell):
+		case IsMissing(cell):
 			continue
 		case cell == last:
 		case allDigits(cell):
@@ -244,7 +244,7 @@ func numberValue(cell string, mark byte) (float64, error) {
 		return v, nil
 	}
 	switch {
-	case isMissing(cell):
+	case IsMissing(cell):
 		return math.NaN(), nil
 	case isNumber(cell):
 		return 0, diag.Errorf("%s does not fit the decimal mark %q with which the column is read; correct it%v", quote(cell), string(mark), orPass(decimalOption))
@@ -266,7 +266,7 @@ func dateValue(cell string, o order, millis func() bool) (float64, error) {
 		case d.fits() != 0:
 			return 0, diag.Errorf("%s does not fit the order %s in which the column is read; correct it%v", quote(cell), o, orPass(dateOrderOption))
 		}
-	} else if isMissing(cell) {
+	} else if IsMissing(cell) {
 		return math.NaN(), nil
 	}
 	for _, mark := range []byte{'.', ','} {

@@ -144,7 +144,7 @@ func (rec record) isUnits(valued []bool) bool {
 		switch cell = strings.TrimSpace(cell); {
 		case cell == "" || cell == "-" || (cell[0] == '(' || cell[0] == '[') && !isNumber(cell):
 			marked = true
-		case isMissing(cell) || isValue(cell) || isBound(cell) || isDigit(cell[0]) || j >= len(valued) || !valued[j]:
+		case IsMissing(cell) || isValue(cell) || isBound(cell) || isDigit(cell[0]) || j >= len(valued) || !valued[j]:
 			return false
 		}
 	}
@@ -154,7 +154,7 @@ func (rec record) isUnits(valued []bool) bool {
 func isValue(cell string) bool { return isNumber(cell) || isDate(cell) }
 
 func isWord(cell string) bool {
-	return strings.ContainsFunc(cell, unicode.IsLetter) && !isMissing(cell)
+	return strings.ContainsFunc(cell, unicode.IsLetter) && !IsMissing(cell)
 }
 
 // usual returns the commonest measure in the lower half of rows, where there are no titles.

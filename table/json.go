@@ -242,7 +242,7 @@ func (o *objects) addRow(b *batch, text string) error {
 			text := value.String()
 			if c.add(text); text == "" {
 				c.keepRaw(nil)
-			} else if c.traits&hasText == 0 && !isMissing(strings.TrimSpace(text)) {
+			} else if c.traits&hasText == 0 && !IsMissing(strings.TrimSpace(text)) {
 				c.traits |= hasText
 			}
 		case value.Kind() == jsonlite.True || value.Kind() == jsonlite.False:

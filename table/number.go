@@ -9,8 +9,8 @@ import (
 	"golang.org/x/text/width"
 )
 
-// isMissing reports whether a trimmed cell of a number or date column stands for no value.
-func isMissing(s string) bool {
+// IsMissing reports whether a trimmed cell of a number or date column stands for no value.
+func IsMissing(s string) bool {
 	if len(s) > 5 || s != "" && isDigit(s[0]) {
 		return false
 	}

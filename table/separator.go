@@ -111,7 +111,7 @@ func (r *Reader) isOneColumn(head string, split candidate) bool {
 		return one.matches > split.matches
 	}
 	all := func(rows []record, is func(string) bool) bool {
-		return !slices.ContainsFunc(rows, func(rec record) bool { return !is(rec.lead()) && !isMissing(rec.lead()) })
+		return !slices.ContainsFunc(rows, func(rec record) bool { return !is(rec.lead()) && !IsMissing(rec.lead()) })
 	}
 	heading := len(split.rows[0].cells)
 	if split.separator == ',' {

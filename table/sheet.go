@@ -104,7 +104,7 @@ func (s *sheet) endCell() error {
 	} else if s.cell.column < 1 || s.cell.column > MaxColumns {
 		return errors.New("a cell is outside the sheet")
 	}
-	if t == hasText && isMissing(strings.TrimSpace(text)) {
+	if t == hasText && IsMissing(strings.TrimSpace(text)) {
 		t = 0
 	}
 	for len(s.rec.cells) < s.cell.column {

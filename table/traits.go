@@ -103,7 +103,7 @@ func (d *dialect) cellTraits(cell string) traits {
 		return t
 	} else if len(cell) <= 5 && (strings.EqualFold(cell, "true") || strings.EqualFold(cell, "false")) {
 		return hasBoolean
-	} else if cell = strings.TrimSpace(cell); isMissing(cell) {
+	} else if cell = strings.TrimSpace(cell); IsMissing(cell) {
 		return 0
 	}
 	if date, ok := parseDate(cell); ok {

@@ -298,7 +298,7 @@ func (c *Column) isNull(row int) bool {
 	} else if class := c.traits.class(); class == hasText || class == 0 {
 		return cell == "" && c.rawCell(row) == ""
 	}
-	return isMissing(strings.TrimSpace(cell))
+	return IsMissing(strings.TrimSpace(cell))
 }
 
 // number returns a cell of a numeric column.

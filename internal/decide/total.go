@@ -64,13 +64,12 @@ func Totals(ctx context.Context, m *predict.Model, seen, at *table.Table, o pred
 	}
 	var firsts []int
 	for _, rows := range groups.Rows {
-		if len(rows) > 0 {
-			firsts = append(firsts, int(rows[0]))
-		}
+		firsts = append(firsts, int(rows[0]))
 	}
 	var keys, columns []*table.Column
+	named := at.Select(firsts)
 	for _, name := range o.TotalBy {
-		c, _ := at.Select(firsts).Column(name) // it has been read
+		c, _ := named.Column(name) // it has been read
 		keys = append(keys, c)
 	}
 	for output := range ys {

@@ -2,7 +2,6 @@ package evaluate
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -59,11 +58,7 @@ func newBaselines(p *predict.Posterior, output int) *baselines {
 	b := &baselines{order: s.OrderInput(), overall: s.Y[output].Mean, average: s.Y[output].Mean, counts: s.Y[output].Counts}
 	if c := s.Calendar; c != nil && len(c.Periods) > 0 {
 		b.calendar, b.byStep = c, map[int]float64{}
-		read := slices.Clone(p.Read)
-		if len(read) > 0 {
-			s.Sort(p.Values, read)
-		}
-		for _, row := range read {
+		for _, row := range p.ReadInOrder() {
 			if y := p.Values.Y[output][row]; !math.IsNaN(y) {
 				b.byStep[int(math.Round(c.Position(p.Values.X[s.Order][row])))] = y
 			}

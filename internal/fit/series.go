@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
-	"sort"
 
 	"github.com/heed-np/heed/internal/ensemble"
 	"github.com/heed-np/heed/internal/evaluate"
@@ -18,8 +17,8 @@ import (
 func (t Table) seriesFolds(s *Settings) []*fold {
 	held, lengths := evaluate.Holdout(t.Schema, t.Data)
 	folds := []*fold{{shape: t.Shape(), source: t.forecasts(lengths, s), held: held}}
-	for len(folds) < s.Ensemble {
-		folds = append(folds, &fold{shape: t.Shape(), source: t.forecasts(nil, s)})
+	for whole := t.forecasts(nil, s); len(folds) < s.Ensemble; {
+		folds = append(folds, &fold{shape: t.Shape(), source: whole})
 	}
 	for _, f := range folds {
 		f.outcomes = func(e *ensemble.Ensemble, _ bool) ([]score.Outcome, error) {
@@ -32,23 +31,23 @@ func (t Table) seriesFolds(s *Settings) []*fold {
 // forecastSource draws forecasts from every offset of some series.
 type forecastSource struct {
 	Table
-	// lengths counts the rows of each that may be used, and reach is the running total of their chances.
+	// lengths counts the rows of each that may be used.
 	lengths      []int
-	reach        []float64
+	chances      chances
 	likelihoods  []likelihood.Likelihood
 	perturbation task.Perturbation
 }
 
 // forecasts draws from the first so many rows of each series or, with nil, from all.
 func (t Table) forecasts(lengths []int, s *Settings) *forecastSource {
-	source, total := &forecastSource{Table: t, likelihoods: t.Schema.Likelihoods()}, 0.0
+	source := &forecastSource{Table: t, likelihoods: t.Schema.Likelihoods()}
 	for i, rows := range t.Rows {
 		length := len(rows)
 		if lengths != nil {
 			length = lengths[i]
 		}
-		total += math.Sqrt(float64(length))
-		source.lengths, source.reach = append(source.lengths, length), append(source.reach, total)
+		source.lengths = append(source.lengths, length)
+		source.chances.add(math.Sqrt(float64(length)))
 	}
 	if !s.Plain {
 		source.perturbation.Forget = forgetting
@@ -57,7 +56,7 @@ func (t Table) forecasts(lengths []int, s *Settings) *forecastSource {
 }
 
 func (f *forecastSource) Draw(e *task.Episode, rng *rand.Rand) {
-	chosen := sort.SearchFloat64s(f.reach, rng.Float64()*f.reach[len(f.reach)-1])
+	chosen := f.chances.draw(rng)
 	f.Schema.DrawForecast(e, f.Data, chosen, f.lengths[chosen], f.likelihoods, rng)
 	f.perturbation.Apply(e, f.Shape(), rng)
 }

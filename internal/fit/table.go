@@ -117,11 +117,22 @@ func (t Table) Scores(ctx context.Context, r *Result) (*evaluate.Evaluation, err
 	return scorer.Evaluation(r.Settings.Network.Name, !r.Settings.Plain), nil
 }
 
+// chances is the running total of each task's weight.
+type chances []float64
+
+func (c *chances) add(weight float64) {
+	if len(*c) > 0 {
+		weight += (*c)[len(*c)-1]
+	}
+	*c = append(*c, weight)
+}
+
+func (c chances) draw(rng *rand.Rand) int { return sort.SearchFloat64s(c, rng.Float64()*c[len(c)-1]) }
+
 // tableSource draws training episodes from some tasks, in one network's units.
 type tableSource struct {
 	Table
-	// reach is the running total of the tasks' chances.
-	reach        []float64
+	chances      chances
 	splitter     task.Splitter
 	shape        *task.Shape
 	scaling      task.Scaling
@@ -139,11 +150,10 @@ func (t Table) source(s *Settings) train.Source {
 const forgetting = 0.03
 
 func (t Table) sourceIn(shape *task.Shape, scaling task.Scaling, s *Settings) train.Source {
-	source, total := &tableSource{Table: t, splitter: s.splits().Splitter(t.Schema), shape: shape, scaling: scaling}, 0.0
+	source := &tableSource{Table: t, splitter: s.splits().Splitter(t.Schema), shape: shape, scaling: scaling}
 	for _, p := range t.Tasks {
 		// An episode takes only part of a long task, so long tasks come up more often, yet do not swamp the rest.
-		total += math.Sqrt(float64(max(p.Rows, 64)))
-		source.reach = append(source.reach, total)
+		source.chances.add(math.Sqrt(float64(max(p.Rows, 64))))
 	}
 	if !s.Plain {
 		source.perturbation = task.Perturbation{Constants: task.Jitter(t.Tasks, shape), Forget: forgetting, Outlier: 0.03}
@@ -152,7 +162,7 @@ func (t Table) sourceIn(shape *task.Shape, scaling task.Scaling, s *Settings) tr
 }
 
 func (t *tableSource) Draw(e *task.Episode, rng *rand.Rand) {
-	chosen := sort.SearchFloat64s(t.reach, rng.Float64()*t.reach[len(t.reach)-1])
+	chosen := t.chances.draw(rng)
 	t.splitter.Split(e, t.Tasks[chosen], rng)
 	t.Schema.Forget(t.Data, chosen, e)
 	t.scaling.Apply(e.Context.X, e.Context.Y, e.Context.Slack)

@@ -40,8 +40,7 @@ func (p *Posterior) newOutlook() (o outlook) {
 	if len(p.Read) == 0 || !slices.ContainsFunc(s.Y, func(y schema.Y) bool { return y.Rising }) {
 		return o
 	}
-	rows := slices.Clone(p.Read)
-	s.Sort(p.Values, rows)
+	rows := p.ReadInOrder()
 	o.end, o.floors = p.Values.X[s.Order][rows[len(rows)-1]], slices.Repeat([]float64{math.NaN()}, len(p.Likelihoods))
 	for output := range s.Y {
 		if ys := slices.DeleteFunc(gather(p.Values.Y[output], rows), math.IsNaN); !s.Y[output].Rising || len(ys) == 0 {

@@ -56,11 +56,8 @@ func (m *Model) Condition(c Context, threads int) (*Posterior, error) {
 	}
 	p.history = s.History(c.Values, origin, c.Events, s.Recent(c.Values, c.Rows, origin))
 	if p.Read = p.Rows; s.Series != nil {
-		if p.Read = slices.Clone(p.Rows); len(p.Read) > 0 {
-			s.Sort(c.Values, p.Read)
-			if math.IsNaN(c.Values.X[s.Order][p.Read[0]]) {
-				return nil, p.errorf("has a reading with no %s; fill it in", s.X[s.Order].Name)
-			}
+		if p.Read = p.ReadInOrder(); len(p.Read) > 0 && math.IsNaN(c.Values.X[s.Order][p.Read[0]]) {
+			return nil, p.errorf("has a reading with no %s; fill it in", s.X[s.Order].Name)
 		}
 		p.Read = s.Remembered(p.Read)
 		p.Rows = s.Recap(&p.history, c.Values, p.Read, p.Likelihoods)
@@ -73,8 +70,7 @@ func (m *Model) Condition(c Context, threads int) (*Posterior, error) {
 	case s.Relative && s.Window == 0 && math.IsNaN(origin) && c.Start == nil:
 		return nil, p.errorf("has no start, and the model counts %s from each task's start; add a row to the context with that %[2]s and an empty y", s.X[s.Order].Name)
 	case !sure:
-		p.Rows = slices.Clone(p.Rows)
-		s.Sort(c.Values, p.Rows)
+		p.Rows = p.ReadInOrder()
 		p.starts = p.likelyStarts(origin)
 	}
 	for i := len(p.starts) - 1; i >= 0; i-- {
@@ -89,6 +85,15 @@ func (m *Model) Condition(c Context, threads int) (*Posterior, error) {
 		}
 	}
 	return p, nil
+}
+
+// ReadInOrder returns a copy of Read in the order of time.
+func (p *Posterior) ReadInOrder() []int32 {
+	rows := slices.Clone(p.Read)
+	if len(rows) > 0 { // with none, there may be no values
+		p.Schema.Sort(p.Values, rows)
+	}
+	return rows
 }
 
 // Used counts the readings of an output that a prediction draws on.

@@ -49,6 +49,9 @@ func (c *Calendar) Position(at float64) float64 {
 	return at / c.Step
 }
 
+// latest returns as many of a task's last times as After needs: a year of them shows which day of the month it keeps to.
+func latest(times []float64) []float64 { return times[max(len(times)-12, 0):] }
+
 // After returns the time so many steps after the last of some, which are in order.
 func (c *Calendar) After(times []float64, steps int) float64 {
 	last := times[len(times)-1]

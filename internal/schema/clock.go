@@ -12,8 +12,7 @@ import (
 // Clock returns the time so many steps after the last of some rows, and how many steps training reached past it
 // for a task that began at an origin. The time is NaN if no row has one.
 func (s *Schema) Clock(v *Values, rows []int32, origin float64) (after func(steps int) float64, reach float64) {
-	const latest = 12 // shows which day of the month a task keeps to
-	times := s.seriesOf(v, rows, func(int32) float64 { return 0 }).times
+	times := s.times(v, rows)
 	if len(times) == 0 {
 		return func(int) float64 { return math.NaN() }, 0
 	}
@@ -32,7 +31,7 @@ func (s *Schema) Clock(v *Values, rows []int32, origin float64) (after func(step
 		if steps == 0 {
 			return times[len(times)-1]
 		}
-		return calendar.After(times[max(len(times)-latest, 0):], steps)
+		return calendar.After(latest(times), steps)
 	}, reach
 }
 

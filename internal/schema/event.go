@@ -84,15 +84,15 @@ func (s *Schema) findEvents(d *Data, forecast string) (places []int) {
 		has := func(rows []int32) bool {
 			return slices.ContainsFunc(rows, func(row int32) bool { return given(values[row]) })
 		}
-		var any, apart float64
+		var having, apart float64
 		for task := 0; task < len(d.Rows) && s.X[i].Format.Kind == table.Number && s.X[i].Name != forecast; task++ {
 			if has(d.Rows[task]) {
-				any++
+				having++
 			} else if has(d.Blank[task]) {
-				any, apart = any+1, apart+1
+				having, apart = having+1, apart+1
 			}
 		}
-		if apart >= max(share*any, min(leastTasks, float64(len(d.Rows)))) {
+		if apart >= max(share*having, min(leastTasks, float64(len(d.Rows)))) {
 			places = append(places, i)
 		}
 	}

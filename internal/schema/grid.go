@@ -98,16 +98,14 @@ func (c *Context) Horizon(steps int) (*Grid, error) {
 			return nil, diag.Usagef("%s changes within tasks, so its future values are needed; give the rows to predict in place of %s", x.Name, setHorizon)
 		}
 	}
-	// A year of readings shows which day of the month a task keeps to.
-	const latest = 12
 	x, ends, read := &s.X[s.Order], make([][]float64, len(c.Rows)), &Data{Values: c.Values}
 	for task, rows := range c.Rows {
 		rows, _ = c.Values.Partition(rows)
-		times := s.seriesOf(c.Values, rows, func(int32) float64 { return 0 }).times
+		times := s.times(c.Values, rows)
 		if len(times) == 0 {
 			return nil, c.Table.Errorf(int(c.Rows[task][0]), "this task has no reading with a %s to count steps from; give the rows to predict in place of %s", x.Name, setHorizon)
 		}
-		ends[task], read.Rows = slices.Clone(times[max(len(times)-latest, 0):]), append(read.Rows, rows)
+		ends[task], read.Rows = slices.Clone(latest(times)), append(read.Rows, rows)
 	}
 	calendar := s.Calendar
 	if calendar == nil { // format 1

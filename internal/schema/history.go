@@ -46,6 +46,11 @@ func (s *Schema) seriesOf(v *Values, rows []int32, value func(row int32) float64
 	return all
 }
 
+// times returns those that some rows have, in order.
+func (s *Schema) times(v *Values, rows []int32) []float64 {
+	return s.seriesOf(v, rows, func(int32) float64 { return 0 }).times
+}
+
 // upTo counts the values at or before a time.
 func (s *series) upTo(time float64) int {
 	return sort.Search(len(s.times), func(i int) bool { return s.times[i] > time })

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strconv"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -173,7 +172,7 @@ func lattice(distinct, counts []float64) (origin, step float64) {
 
 // tidy takes off the rounding error of a difference.
 func tidy(v float64) float64 {
-	if short, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'g', 4, 64), 64); math.Abs(short-v) < 1e-6*v {
+	if short := significant(v, 4); math.Abs(short-v) < 1e-6*v {
 		return short
 	}
 	return v

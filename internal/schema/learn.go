@@ -287,7 +287,11 @@ func (s *Schema) chooseOrder(t *table.Table, roles *Roles) error {
 	} else if numbers := varying(table.Number); len(numbers) == 1 {
 		s.Order = numbers[0]
 	} else if s.Forecast {
-		return t.Errorf(-1, "%s needs to know which x column is time; name it with %s", map[bool]diag.Setting{true: setWindow, false: setHorizon}[s.Window > 0], setForecast)
+		setting := setHorizon
+		if s.Window > 0 {
+			setting = setWindow
+		}
+		return t.Errorf(-1, "%s needs to know which x column is time; name it with %s", setting, setForecast)
 	} else if len(s.Events) > 0 {
 		return t.Errorf(-1, "%s holds events, which need to know which x column is time; name it with %s", s.Events[0].Name, setForecast)
 	}

@@ -100,7 +100,7 @@ func (s *series) at(time, rate float64) float64 {
 func (s *Schema) usualGap(d *Data) float64 {
 	var gaps []float64
 	for _, rows := range d.Rows {
-		gaps = appendSteps(gaps, s.seriesOf(d.Values, rows, func(int32) float64 { return 0 }).times)
+		gaps = appendSteps(gaps, s.times(d.Values, rows))
 	}
 	return cmp.Or(quantile(gaps, 0.5), 1)
 }

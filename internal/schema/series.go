@@ -75,10 +75,10 @@ func (s *Schema) recap(v *Values, rows []int32, output int, usual Scale) recap {
 // Remembered returns the latest of a series' rows with readings, which are in order, that a forecast draws on.
 func (s *Schema) Remembered(rows []int32) []int32 { return rows[max(len(rows)-s.Series.Memory, 0):] }
 
-// Recap adds to a history what a series' readings, which are in order, say of it. It returns those that the
+// Recap adds to a history what a series' remembered readings say of it. It returns those that the
 // networks are shown, and puts the likelihoods in the series' own level and scale.
 func (s *Schema) Recap(h *History, v *Values, rows []int32, likelihoods []likelihood.Likelihood) (shown []int32) {
-	rows, h.Origin, h.recaps = s.Remembered(rows), math.NaN(), make([]recap, len(s.Y))
+	h.Origin, h.recaps = math.NaN(), make([]recap, len(s.Y))
 	if len(rows) > 0 {
 		h.Origin = s.time(v, rows[len(rows)-1])
 	}
@@ -94,7 +94,7 @@ func (s *Schema) Recap(h *History, v *Values, rows []int32, likelihoods []likeli
 	return rows[max(len(rows)-s.Series.Shown, 0):]
 }
 
-// Cut returns where to part the first so many rows of a task, at or just before a place. Readings taken at the same time stay together.
+// Cut returns where to part a task's rows, at or just before a place. Readings taken at the same time stay together.
 func (s *Schema) Cut(d *Data, task, place int) int {
 	for rows := d.Rows[task]; place > 0 && place < len(rows) && s.time(d.Values, rows[place-1]) == s.time(d.Values, rows[place]); {
 		place--
