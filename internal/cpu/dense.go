@@ -5,13 +5,18 @@ import (
 	"github.com/heed-np/heed/internal/simd"
 )
 
-// transposed returns the transpose of r. A weight's is made once per Bind.
+// transposed returns the transpose of a dense layer's weights r, packed if it rounds. A fixed node's is
+// made once per Bind.
 func (e *Engine) transposed(r ops.Ref) []float32 {
 	s := e.slot(r)
 	if s.transposed == nil {
 		rows, cols := e.shape(r)
+		data := s.data
+		if e.rounds(r) {
+			data, cols = packColumns(e.take(rows*halve(cols)), data, rows, cols), halve(cols)
+		}
 		s.transposed = e.takeFor(r, rows*cols)
-		simd.Transpose(s.transposed, rows, s.data, cols, rows, cols)
+		simd.Transpose(s.transposed, rows, data, cols, rows, cols)
 	}
 	return s.transposed
 }
@@ -34,7 +39,10 @@ func (e *Engine) dense(n *ops.Node, s *slot) {
 			p.AddRow = out
 		}
 	}
-	simd.Gemm(&p)
+	if e.rounds(w) {
+		p.B = e.packedWeights(w)
+	}
+	e.multiply(&p, e.rounds(w))
 }
 
 func (e *Engine) denseGrad(n *ops.Node, s *slot) {
@@ -45,8 +53,15 @@ func (e *Engine) denseGrad(n *ops.Node, s *slot) {
 	}
 	if e.live(w) {
 		grad, sofar := e.gradRoom(w)
-		simd.Gemm(&simd.Product{M: in, N: out, K: n.Rows, A: e.data(x), ARow: 1, ACol: in, B: s.grad, BRow: out,
-			C: grad, CRow: out, Add: sofar, AddRow: out})
+		p := simd.Product{M: in, N: out, K: n.Rows, A: e.data(x), ARow: 1, ACol: in, B: s.grad, BRow: out,
+			C: grad, CRow: out, Add: sofar, AddRow: out}
+		mark := e.arena.Mark()
+		if e.rounds(w) {
+			p.K, p.Packed = halve(p.K), true
+			p.A, p.B = packRows(e.take(p.K*in), p.A, n.Rows, in), packRows(e.take(p.K*out), p.B, n.Rows, out)
+		}
+		simd.Gemm(&p)
+		e.arena.Release(mark)
 	}
 	if e.live(x) {
 		grad, sofar := e.gradRoom(x)
@@ -55,7 +70,7 @@ func (e *Engine) denseGrad(n *ops.Node, s *slot) {
 		if e.graph.Node(x).Flags&ops.FlagReLU != 0 {
 			p.Gate, e.slot(x).gated = e.data(x), true
 		}
-		simd.Gemm(&p)
+		e.multiply(&p, e.rounds(w))
 	}
 	if !e.live(add) {
 		return

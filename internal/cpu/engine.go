@@ -24,6 +24,8 @@ type Engine struct {
 	placed, alive []placement
 	// training is set while the forward pass must save what gradients need.
 	training bool
+	// bfloat16 is set if wide dense layers round their factors.
+	bfloat16 bool
 }
 
 // slot is the state of a node.
@@ -32,8 +34,8 @@ type slot struct {
 	data, grad []float32
 	// saved is what the forward pass keeps for the gradient.
 	saved []float32
-	// transposed is made on first use.
-	transposed []float32
+	// packed and transposed are a dense layer's weights as its products read them, made on first use.
+	packed, transposed []float32
 	// lastUse is the index of the last node that reads data, directly or through a view.
 	lastUse int32
 	needed  bool
@@ -87,6 +89,10 @@ var table = [ops.OpCount]op{
 
 // New returns an engine with no weights bound.
 func New() *Engine { return &Engine{} }
+
+// NewTraining returns an engine whose wide dense layers multiply in bfloat16, if that is faster here.
+// Their sums, and all other ops, stay in float32.
+func NewTraining() *Engine { return &Engine{bfloat16: simd.BFloat16()} }
 
 // PreferredRows is as many points as keep a graph's values near the L2 cache.
 func (e *Engine) PreferredRows() int { return 256 }

@@ -39,7 +39,7 @@ func (s Settings) withChoices(d Data) (_ Settings, err error) {
 	}
 	s.Steps = cmp.Or(s.Steps, s.usefulSteps(typical, rows, most))
 	if s.Threads, err = s.threadsThatFit(d.Shape(), typical); s.Backend == nil {
-		s.Backend = func() ops.Backend { return cpu.New() }
+		s.Backend = func() ops.Backend { return cpu.NewTraining() }
 	}
 	return s, err
 }

@@ -26,38 +26,41 @@ type Product struct {
 
 	// Gate, if set, has C's stride and zeroes the result wherever it is not positive.
 	Gate []float32
+
+	// Packed says that A and B hold packed numbers, so that each k stands for two terms.
+	Packed bool
 }
 
 // A block of A, blockRows×blockDepth, stays in the second-level cache while the panels of B pass by.
 const blockRows, blockDepth = 240, 256
 
-// Rows of B that lie a multiple of packStride apart compete for a few sets of the cache, so a panel that
-// at least packRows rows will read is first copied together.
-const packStride, packRows, widestPanel = 256, 48, 64
+// Rows of B that lie a multiple of copyStride apart compete for a few sets of the cache, so a panel that
+// at least copyRows rows will read is first copied together.
+const copyStride, copyRows, widestPanel = 256, 48, 64
 
 // Gemm computes the product p. A row's result depends neither on M nor on the row's position.
 func Gemm(p *Product) {
 	if p.M == 0 || p.N == 0 {
 		return
 	}
-	if !tiledPanels || p.K == 0 {
+	if !tiledPanels || p.K == 0 || p.Packed && !bfloat16 {
 		gemmGo(p)
 		return
 	}
 	p.checkBounds()
 	switch {
-	case p.N == 1 && p.BRow == 1 && p.CRow == 1 && p.column():
-	case p.BRow%packStride == 0 && p.M >= packRows && p.K >= packRows:
-		p.packedPanels()
+	case p.N == 1 && p.BRow == 1 && p.CRow == 1 && !p.Packed && p.column():
+	case p.BRow%copyStride == 0 && p.M >= copyRows && p.K >= copyRows:
+		p.copiedPanels()
 	default:
 		p.panels(nil)
 	}
 }
 
-// packedPanels lends panels room on the stack that starts on a cache line.
+// copiedPanels lends panels room on the stack that starts on a cache line.
 //
 //go:noinline
-func (p *Product) packedPanels() {
+func (p *Product) copiedPanels() {
 	const line = 16
 	var room [blockDepth*widestPanel + line]float32
 	p.panels(room[line-uintptr(unsafe.Pointer(&room))/4%line:])
@@ -85,8 +88,12 @@ func (p *Product) panels(room []float32) {
 				if last && p.Gate != nil {
 					gate = &p.Gate[i*p.CRow+j]
 				}
-				panelVector(min(blockRows, p.M-i), width, depth, &p.A[i*p.ARow+k*p.ACol], p.ARow, p.ACol, b, bRow,
-					c, p.CRow, add, addRow, gate, last && p.ReLU)
+				rows, a := min(blockRows, p.M-i), &p.A[i*p.ARow+k*p.ACol]
+				if vector && p.Packed {
+					bfloat16PanelVector(rows, width, depth, a, p.ARow, p.ACol, b, bRow, c, p.CRow, add, addRow, gate, last && p.ReLU)
+				} else {
+					panelVector(rows, width, depth, a, p.ARow, p.ACol, b, bRow, c, p.CRow, add, addRow, gate, last && p.ReLU)
+				}
 			}
 		}
 	}
@@ -146,6 +153,11 @@ func gemmGo(p *Product) {
 		a := func(k int) float32 { return p.A[i*p.ARow+k*p.ACol] }
 		b := func(k int) []float32 { return p.B[k*p.BRow:][:len(c)] }
 		k := 0
+		for ; p.Packed && k < p.K; k++ {
+			for j, x := range b(k) {
+				c[j] += packedDot(a(k), x)
+			}
+		}
 		for ; k+4 <= p.K; k += 4 {
 			a0, a1, a2, a3 := a(k), a(k+1), a(k+2), a(k+3)
 			b0, b1, b2, b3 := b(k), b(k+1), b(k+2), b(k+3)

@@ -55,11 +55,37 @@ func TestGemmMatchesItsTwin(t *testing.T) {
 	}
 }
 
-func TestPackedGemmMatchesItsTwin(t *testing.T) {
+func TestGemmOfCopiedPanelsMatchesItsTwin(t *testing.T) {
 	matchesTwin(t, "Gemm", 1e-4, func(b *buffers) {
-		p := randomProduct(b, packRows+1, 83, blockDepth+3)
-		p.B, p.BRow = b.signed(p.K*packStride), packStride
+		p := randomProduct(b, copyRows+1, 83, blockDepth+3)
+		p.B, p.BRow = b.signed(p.K*copyStride), copyStride
 		Gemm(p)
+	})
+}
+
+func TestPackedGemmMatchesItsTwin(t *testing.T) {
+	for _, n := range awkward {
+		matchesTwin(t, fmt.Sprint("packed Gemm of width ", n), 1e-4, func(b *buffers) {
+			for m := range 14 {
+				p := randomProduct(b, m, n, 5)
+				p.Packed = true
+				Pack(p.A, 0, p.A, 0, b.signed(len(p.A)), 0, 1, len(p.A))
+				Pack(p.B, p.BRow, p.B, p.BRow, b.signed(p.BRow), 0, p.K, p.BRow)
+				Gemm(p)
+			}
+		})
+	}
+}
+
+func TestPackedGemmRoundsToEightBits(t *testing.T) {
+	eachLevel(t, func(t *testing.T) {
+		a, b, c := []float32{1 + 3.0/512, -2 - 1.0/256}, []float32{256, 3}, []float32{0}
+		Pack(a, 0, a, 0, a[1:], 0, 1, 1)
+		Pack(b, 0, b, 0, b[1:], 0, 1, 1)
+		Gemm(&Product{M: 1, N: 1, K: 1, A: a, ACol: 1, B: b, BRow: 1, C: c, CRow: 1, Packed: true})
+		if want := float32((1+1.0/128)*256 - 2*3); c[0] != want {
+			t.Errorf("got %v, want %v", c[0], want)
+		}
 	})
 }
 

@@ -1,7 +1,7 @@
 package simd
 
 // Only the dense product is in assembly here: Go's assembler lacks most of NEON's float instructions.
-const vector = false
+const vector, bfloat16 = false, false
 
 var tiledPanels bool
 

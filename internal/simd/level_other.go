@@ -2,7 +2,7 @@
 
 package simd
 
-const vector, tiledPanels = false, false
+const vector, tiledPanels, bfloat16 = false, false, false
 
 func available() []string { return []string{levelGo} }
 

@@ -129,6 +129,9 @@ func normVector(dst *float32, scales []float32, a *float32, cols int, share floa
 func normGradVector(grad *float32, scales []float32, y *float32, cols int, share float32, meanShare float32)
 
 //go:noescape
+func packVector(dst *float32, dstRow int, low *float32, lowRow int, high *float32, highRow int, rows int, cols int)
+
+//go:noescape
 func transposeVector(dst *float32, dstRow int, src *float32, srcRow int, rows int, cols int)
 
 //go:noescape

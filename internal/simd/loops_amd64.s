@@ -9292,6 +9292,132 @@ done509:
 	VZEROUPPER
 	RET
 
+// func packVector(dst *float32, dstRow int, low *float32, lowRow int, high *float32, highRow int, rows int, cols int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F
+TEXT ·packVector(SB), NOSPLIT, $0-64
+	CMPB         ·wide+0(SB), $0x00
+	JEQ          avx2511
+	MOVQ         dst+0(FP), AX
+	MOVQ         low+16(FP), CX
+	MOVQ         high+32(FP), DX
+	MOVQ         cols+56(FP), BX
+	MOVQ         BX, SI
+	MOVQ         BX, DI
+	ANDQ         $-16, SI
+	SUBQ         SI, DI
+	VMOVD        DI, X0
+	VPBROADCASTD X0, Z0
+	VMOVUPS      constants<>+0(SB), Z1
+	VPCMPGTD     Z1, Z0, K1
+	MOVQ         rows+48(FP), DI
+	VBROADCASTSS constants<>+408(SB), Z1
+	VBROADCASTSS constants<>+412(SB), Z2
+
+repeat512:
+	MOVQ  $+0, R8
+	TESTQ SI, SI
+	JEQ   skip515
+
+across513:
+	VMOVUPS (CX)(R8*4), Z0
+	VPADDD  Z1, Z0, Z0
+	VPSRLD  $0x10, Z0, Z0
+	VMOVUPS (DX)(R8*4), Z3
+	VPADDD  Z1, Z3, Z3
+	VANDPS  Z2, Z3, Z3
+	VORPS   Z3, Z0, Z0
+	VMOVUPS Z0, (AX)(R8*4)
+	ADDQ    $+16, R8
+	CMPQ    R8, SI
+	JLT     across513
+
+skip515:
+	CMPQ      R8, BX
+	JEQ       done514
+	VMOVUPS.Z (CX)(R8*4), K1, Z0
+	VPADDD    Z1, Z0, Z0
+	VPSRLD    $0x10, Z0, Z0
+	VMOVUPS.Z (DX)(R8*4), K1, Z3
+	VPADDD    Z1, Z3, Z3
+	VANDPS    Z2, Z3, Z3
+	VORPS     Z3, Z0, Z0
+	VMOVUPS   Z0, K1, (AX)(R8*4)
+
+done514:
+	MOVQ dstRow+8(FP), R8
+	LEAQ (AX)(R8*4), AX
+	MOVQ lowRow+24(FP), R8
+	LEAQ (CX)(R8*4), CX
+	MOVQ highRow+40(FP), R8
+	LEAQ (DX)(R8*4), DX
+	DECQ DI
+	JNE  repeat512
+	VZEROUPPER
+	RET
+
+avx2511:
+	MOVQ         dst+0(FP), AX
+	MOVQ         low+16(FP), CX
+	MOVQ         high+32(FP), DX
+	MOVQ         cols+56(FP), BX
+	MOVQ         BX, SI
+	MOVQ         BX, DI
+	ANDQ         $-8, SI
+	SUBQ         SI, DI
+	VMOVD        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      constants<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y0
+	MOVQ         rows+48(FP), DI
+
+repeat516:
+	MOVQ  $+0, R8
+	TESTQ SI, SI
+	JEQ   skip519
+
+across517:
+	VMOVUPS      (CX)(R8*4), Y1
+	VBROADCASTSS constants<>+408(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VPSRLD       $0x10, Y1, Y1
+	VMOVUPS      (DX)(R8*4), Y2
+	VBROADCASTSS constants<>+408(SB), Y3
+	VPADDD       Y3, Y2, Y2
+	VBROADCASTSS constants<>+412(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VORPS        Y2, Y1, Y1
+	VMOVUPS      Y1, (AX)(R8*4)
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          across517
+
+skip519:
+	CMPQ         R8, BX
+	JEQ          done518
+	VMASKMOVPS   (CX)(R8*4), Y0, Y1
+	VBROADCASTSS constants<>+408(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VPSRLD       $0x10, Y1, Y1
+	VMASKMOVPS   (DX)(R8*4), Y0, Y2
+	VBROADCASTSS constants<>+408(SB), Y3
+	VPADDD       Y3, Y2, Y2
+	VBROADCASTSS constants<>+412(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VORPS        Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(R8*4)
+
+done518:
+	MOVQ dstRow+8(FP), R8
+	LEAQ (AX)(R8*4), AX
+	MOVQ lowRow+24(FP), R8
+	LEAQ (CX)(R8*4), CX
+	MOVQ highRow+40(FP), R8
+	LEAQ (DX)(R8*4), DX
+	DECQ DI
+	JNE  repeat516
+	VZEROUPPER
+	RET
+
 // func transposeVector(dst *float32, dstRow int, src *float32, srcRow int, rows int, cols int)
 // Requires: AVX, CMOV
 TEXT ·transposeVector(SB), NOSPLIT, $0-48
@@ -9303,14 +9429,14 @@ TEXT ·transposeVector(SB), NOSPLIT, $0-48
 	MOVQ rows+32(FP), BX
 	SUBQ $+8, BX
 
-block511:
+block520:
 	CMPQ    DX, BX
 	CMOVQGT BX, DX
 	MOVQ    $+0, SI
 	MOVQ    cols+40(FP), DI
 	SUBQ    $+4, DI
 
-block512:
+block521:
 	CMPQ           SI, DI
 	CMOVQGT        DI, SI
 	MOVQ           DX, R8
@@ -9351,10 +9477,10 @@ block512:
 	ADDQ           AX, R9
 	ADDQ           $+4, SI
 	CMPQ           SI, cols+40(FP)
-	JLT            block512
+	JLT            block521
 	ADDQ           $+8, DX
 	CMPQ           DX, rows+32(FP)
-	JLT            block511
+	JLT            block520
 	VZEROUPPER
 	RET
 
@@ -9472,4 +9598,6 @@ DATA constants<>+392(SB)/4, $0xbdffe665
 DATA constants<>+396(SB)/4, $0xbe533130
 DATA constants<>+400(SB)/4, $0xbecd2592
 DATA constants<>+404(SB)/4, $0xbf13c468
-GLOBL constants<>(SB), RODATA|NOPTR, $408
+DATA constants<>+408(SB)/4, $0x00008000
+DATA constants<>+412(SB)/4, $0xffff0000
+GLOBL constants<>(SB), RODATA|NOPTR, $416

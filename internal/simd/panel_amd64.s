@@ -6,10 +6,10 @@
 // Requires: AVX, AVX2, AVX512F, FMA3, MMX+
 TEXT ·panelVector(SB), NOSPLIT, $0-105
 	CMPB         ·wide+0(SB), $0x00
-	JEQ          avx2513
+	JEQ          avx2522
 	MOVQ         n+8(FP), AX
 	CMPQ         AX, $+16
-	JGT          wider514
+	JGT          wider523
 	MOVQ         n+8(FP), AX
 	SUBQ         $+0, AX
 	VMOVD        AX, X0
@@ -18,11 +18,11 @@ TEXT ·panelVector(SB), NOSPLIT, $0-105
 	VPCMPGTD     Z1, Z0, K1
 	MOVQ         $+0, AX
 
-sweep515:
+sweep524:
 	MOVQ         m+0(FP), CX
 	SUBQ         AX, CX
 	CMPQ         CX, $+12
-	JLT          shorter517
+	JLT          shorter526
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -83,7 +83,7 @@ sweep515:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R11
 
-repeat518:
+repeat527:
 	VMOVUPS.Z    (BX), K1, Z12
 	VBROADCASTSS (DI), Z13
 	VFMADD231PS  Z13, Z12, Z1
@@ -115,10 +115,10 @@ repeat518:
 	ADDQ         DX, R10
 	ADDQ         SI, BX
 	DECQ         R11
-	JNE          repeat518
+	JNE          repeat527
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip519
+	JEQ          skip528
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -161,10 +161,10 @@ repeat518:
 	VADDPS       Z12, Z0, Z0
 	ADDQ         CX, DX
 
-skip519:
+skip528:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip520
+	JEQ          skip529
 	VBROADCASTSS constants<>+0(SB), Z12
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z2, Z12, Z2
@@ -179,10 +179,10 @@ skip519:
 	VMAXPS       Z11, Z12, Z11
 	VMAXPS       Z0, Z12, Z0
 
-skip520:
+skip529:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip521
+	JEQ          skip530
 	VBROADCASTSS constants<>+0(SB), Z12
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -250,7 +250,7 @@ skip520:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip521:
+skip530:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -281,11 +281,11 @@ skip521:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+12, AX
-	JMP     sweep515
+	JMP     sweep524
 
-shorter517:
+shorter526:
 	CMPQ         CX, $+11
-	JLT          shorter522
+	JLT          shorter531
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -343,7 +343,7 @@ shorter517:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R11
 
-repeat523:
+repeat532:
 	VMOVUPS.Z    (BX), K1, Z11
 	VBROADCASTSS (DI), Z12
 	VFMADD231PS  Z12, Z11, Z1
@@ -373,10 +373,10 @@ repeat523:
 	ADDQ         DX, R10
 	ADDQ         SI, BX
 	DECQ         R11
-	JNE          repeat523
+	JNE          repeat532
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip524
+	JEQ          skip533
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -416,10 +416,10 @@ repeat523:
 	VADDPS       Z11, Z0, Z0
 	ADDQ         CX, DX
 
-skip524:
+skip533:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip525
+	JEQ          skip534
 	VBROADCASTSS constants<>+0(SB), Z11
 	VMAXPS       Z1, Z11, Z1
 	VMAXPS       Z2, Z11, Z2
@@ -433,10 +433,10 @@ skip524:
 	VMAXPS       Z10, Z11, Z10
 	VMAXPS       Z0, Z11, Z0
 
-skip525:
+skip534:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip526
+	JEQ          skip535
 	VBROADCASTSS constants<>+0(SB), Z11
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -499,7 +499,7 @@ skip525:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip526:
+skip535:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -528,11 +528,11 @@ skip526:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+11, AX
-	JMP     sweep515
+	JMP     sweep524
 
-shorter522:
+shorter531:
 	CMPQ         CX, $+10
-	JLT          shorter527
+	JLT          shorter536
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -587,7 +587,7 @@ shorter522:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R11
 
-repeat528:
+repeat537:
 	VMOVUPS.Z    (BX), K1, Z10
 	VBROADCASTSS (DI), Z11
 	VFMADD231PS  Z11, Z10, Z1
@@ -615,10 +615,10 @@ repeat528:
 	ADDQ         DX, R10
 	ADDQ         SI, BX
 	DECQ         R11
-	JNE          repeat528
+	JNE          repeat537
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip529
+	JEQ          skip538
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -655,10 +655,10 @@ repeat528:
 	VADDPS       Z10, Z0, Z0
 	ADDQ         CX, DX
 
-skip529:
+skip538:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip530
+	JEQ          skip539
 	VBROADCASTSS constants<>+0(SB), Z10
 	VMAXPS       Z1, Z10, Z1
 	VMAXPS       Z2, Z10, Z2
@@ -671,10 +671,10 @@ skip529:
 	VMAXPS       Z9, Z10, Z9
 	VMAXPS       Z0, Z10, Z0
 
-skip530:
+skip539:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip531
+	JEQ          skip540
 	VBROADCASTSS constants<>+0(SB), Z10
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -732,7 +732,7 @@ skip530:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip531:
+skip540:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -759,11 +759,11 @@ skip531:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+10, AX
-	JMP     sweep515
+	JMP     sweep524
 
-shorter527:
+shorter536:
 	CMPQ         CX, $+9
-	JLT          shorter532
+	JLT          shorter541
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -813,7 +813,7 @@ shorter527:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R10
 
-repeat533:
+repeat542:
 	VMOVUPS.Z    (BX), K1, Z9
 	VBROADCASTSS (DI), Z10
 	VFMADD231PS  Z10, Z9, Z1
@@ -838,10 +838,10 @@ repeat533:
 	ADDQ         DX, R9
 	ADDQ         SI, BX
 	DECQ         R10
-	JNE          repeat533
+	JNE          repeat542
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip534
+	JEQ          skip543
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -875,10 +875,10 @@ repeat533:
 	VADDPS       Z9, Z0, Z0
 	ADDQ         CX, DX
 
-skip534:
+skip543:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip535
+	JEQ          skip544
 	VBROADCASTSS constants<>+0(SB), Z9
 	VMAXPS       Z1, Z9, Z1
 	VMAXPS       Z2, Z9, Z2
@@ -890,10 +890,10 @@ skip534:
 	VMAXPS       Z8, Z9, Z8
 	VMAXPS       Z0, Z9, Z0
 
-skip535:
+skip544:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip536
+	JEQ          skip545
 	VBROADCASTSS constants<>+0(SB), Z9
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -946,7 +946,7 @@ skip535:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip536:
+skip545:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -971,11 +971,11 @@ skip536:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+9, AX
-	JMP     sweep515
+	JMP     sweep524
 
-shorter532:
+shorter541:
 	CMPQ         CX, $+8
-	JLT          shorter537
+	JLT          shorter546
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1022,7 +1022,7 @@ shorter532:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R10
 
-repeat538:
+repeat547:
 	VMOVUPS.Z    (BX), K1, Z8
 	VBROADCASTSS (DI), Z9
 	VFMADD231PS  Z9, Z8, Z1
@@ -1045,10 +1045,10 @@ repeat538:
 	ADDQ         DX, R9
 	ADDQ         SI, BX
 	DECQ         R10
-	JNE          repeat538
+	JNE          repeat547
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip539
+	JEQ          skip548
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1079,10 +1079,10 @@ repeat538:
 	VADDPS       Z8, Z0, Z0
 	ADDQ         CX, DX
 
-skip539:
+skip548:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip540
+	JEQ          skip549
 	VBROADCASTSS constants<>+0(SB), Z8
 	VMAXPS       Z1, Z8, Z1
 	VMAXPS       Z2, Z8, Z2
@@ -1093,10 +1093,10 @@ skip539:
 	VMAXPS       Z7, Z8, Z7
 	VMAXPS       Z0, Z8, Z0
 
-skip540:
+skip549:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip541
+	JEQ          skip550
 	VBROADCASTSS constants<>+0(SB), Z8
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -1144,7 +1144,7 @@ skip540:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip541:
+skip550:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -1167,11 +1167,11 @@ skip541:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+8, AX
-	JMP     sweep515
+	JMP     sweep524
 
-shorter537:
+shorter546:
 	CMPQ         CX, $+7
-	JLT          shorter542
+	JLT          shorter551
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1215,7 +1215,7 @@ shorter537:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R10
 
-repeat543:
+repeat552:
 	VMOVUPS.Z    (BX), K1, Z7
 	VBROADCASTSS (DI), Z8
 	VFMADD231PS  Z8, Z7, Z1
@@ -1236,10 +1236,10 @@ repeat543:
 	ADDQ         DX, R9
 	ADDQ         SI, BX
 	DECQ         R10
-	JNE          repeat543
+	JNE          repeat552
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip544
+	JEQ          skip553
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1267,10 +1267,10 @@ repeat543:
 	VADDPS       Z7, Z0, Z0
 	ADDQ         CX, DX
 
-skip544:
+skip553:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip545
+	JEQ          skip554
 	VBROADCASTSS constants<>+0(SB), Z7
 	VMAXPS       Z1, Z7, Z1
 	VMAXPS       Z2, Z7, Z2
@@ -1280,10 +1280,10 @@ skip544:
 	VMAXPS       Z6, Z7, Z6
 	VMAXPS       Z0, Z7, Z0
 
-skip545:
+skip554:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip546
+	JEQ          skip555
 	VBROADCASTSS constants<>+0(SB), Z7
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -1326,7 +1326,7 @@ skip545:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip546:
+skip555:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -1347,11 +1347,11 @@ skip546:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+7, AX
-	JMP     sweep515
+	JMP     sweep524
 
-shorter542:
+shorter551:
 	CMPQ         CX, $+6
-	JLT          shorter547
+	JLT          shorter556
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1390,7 +1390,7 @@ shorter542:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat548:
+repeat557:
 	VMOVUPS.Z    (BX), K1, Z6
 	VBROADCASTSS (DI), Z7
 	VFMADD231PS  Z7, Z6, Z1
@@ -1408,10 +1408,10 @@ repeat548:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat548
+	JNE          repeat557
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip549
+	JEQ          skip558
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1436,10 +1436,10 @@ repeat548:
 	VADDPS       Z6, Z0, Z0
 	ADDQ         CX, DX
 
-skip549:
+skip558:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip550
+	JEQ          skip559
 	VBROADCASTSS constants<>+0(SB), Z6
 	VMAXPS       Z1, Z6, Z1
 	VMAXPS       Z2, Z6, Z2
@@ -1448,10 +1448,10 @@ skip549:
 	VMAXPS       Z5, Z6, Z5
 	VMAXPS       Z0, Z6, Z0
 
-skip550:
+skip559:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip551
+	JEQ          skip560
 	VBROADCASTSS constants<>+0(SB), Z6
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -1489,7 +1489,7 @@ skip550:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip551:
+skip560:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -1508,11 +1508,11 @@ skip551:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+6, AX
-	JMP     sweep515
+	JMP     sweep524
 
-shorter547:
+shorter556:
 	CMPQ         CX, $+5
-	JLT          shorter552
+	JLT          shorter561
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1548,7 +1548,7 @@ shorter547:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat553:
+repeat562:
 	VMOVUPS.Z    (BX), K1, Z5
 	VBROADCASTSS (DI), Z6
 	VFMADD231PS  Z6, Z5, Z1
@@ -1564,10 +1564,10 @@ repeat553:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat553
+	JNE          repeat562
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip554
+	JEQ          skip563
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1589,10 +1589,10 @@ repeat553:
 	VADDPS       Z5, Z0, Z0
 	ADDQ         CX, DX
 
-skip554:
+skip563:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip555
+	JEQ          skip564
 	VBROADCASTSS constants<>+0(SB), Z5
 	VMAXPS       Z1, Z5, Z1
 	VMAXPS       Z2, Z5, Z2
@@ -1600,10 +1600,10 @@ skip554:
 	VMAXPS       Z4, Z5, Z4
 	VMAXPS       Z0, Z5, Z0
 
-skip555:
+skip564:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip556
+	JEQ          skip565
 	VBROADCASTSS constants<>+0(SB), Z5
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -1636,7 +1636,7 @@ skip555:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip556:
+skip565:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -1653,11 +1653,11 @@ skip556:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+5, AX
-	JMP     sweep515
+	JMP     sweep524
 
-shorter552:
+shorter561:
 	CMPQ         CX, $+4
-	JLT          shorter557
+	JLT          shorter566
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1690,7 +1690,7 @@ shorter552:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat558:
+repeat567:
 	VMOVUPS.Z    (BX), K1, Z4
 	VBROADCASTSS (DI), Z5
 	VFMADD231PS  Z5, Z4, Z1
@@ -1704,10 +1704,10 @@ repeat558:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat558
+	JNE          repeat567
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip559
+	JEQ          skip568
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1726,20 +1726,20 @@ repeat558:
 	VADDPS       Z4, Z0, Z0
 	ADDQ         CX, DX
 
-skip559:
+skip568:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip560
+	JEQ          skip569
 	VBROADCASTSS constants<>+0(SB), Z4
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 	VMAXPS       Z0, Z4, Z0
 
-skip560:
+skip569:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip561
+	JEQ          skip570
 	VBROADCASTSS constants<>+0(SB), Z4
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -1767,7 +1767,7 @@ skip560:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip561:
+skip570:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -1782,11 +1782,11 @@ skip561:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+4, AX
-	JMP     sweep515
+	JMP     sweep524
 
-shorter557:
+shorter566:
 	CMPQ         CX, $+3
-	JLT          shorter562
+	JLT          shorter571
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1814,7 +1814,7 @@ shorter557:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R8
 
-repeat563:
+repeat572:
 	VMOVUPS.Z    (BX), K1, Z3
 	VBROADCASTSS (DI), Z4
 	VFMADD231PS  Z4, Z3, Z1
@@ -1825,10 +1825,10 @@ repeat563:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat563
+	JNE          repeat572
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip564
+	JEQ          skip573
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1844,19 +1844,19 @@ repeat563:
 	VADDPS       Z3, Z0, Z0
 	ADDQ         CX, DX
 
-skip564:
+skip573:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip565
+	JEQ          skip574
 	VBROADCASTSS constants<>+0(SB), Z3
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
 	VMAXPS       Z0, Z3, Z0
 
-skip565:
+skip574:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip566
+	JEQ          skip575
 	VBROADCASTSS constants<>+0(SB), Z3
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -1879,7 +1879,7 @@ skip565:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip566:
+skip575:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -1892,11 +1892,11 @@ skip566:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+3, AX
-	JMP     sweep515
+	JMP     sweep524
 
-shorter562:
+shorter571:
 	CMPQ         CX, $+2
-	JLT          shorter567
+	JLT          shorter576
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1921,7 +1921,7 @@ shorter562:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R8
 
-repeat568:
+repeat577:
 	VMOVUPS.Z    (BX), K1, Z2
 	VBROADCASTSS (DI), Z3
 	VFMADD231PS  Z3, Z2, Z1
@@ -1930,10 +1930,10 @@ repeat568:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat568
+	JNE          repeat577
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip569
+	JEQ          skip578
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1946,18 +1946,18 @@ repeat568:
 	VADDPS       Z2, Z0, Z0
 	ADDQ         CX, DX
 
-skip569:
+skip578:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip570
+	JEQ          skip579
 	VBROADCASTSS constants<>+0(SB), Z2
 	VMAXPS       Z1, Z2, Z1
 	VMAXPS       Z0, Z2, Z0
 
-skip570:
+skip579:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip571
+	JEQ          skip580
 	VBROADCASTSS constants<>+0(SB), Z2
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -1975,7 +1975,7 @@ skip570:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip571:
+skip580:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -1986,11 +1986,11 @@ skip571:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+2, AX
-	JMP     sweep515
+	JMP     sweep524
 
-shorter567:
+shorter576:
 	CMPQ         CX, $+1
-	JLT          done516
+	JLT          done525
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -2012,17 +2012,17 @@ shorter567:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), CX
 
-repeat572:
+repeat581:
 	VMOVUPS.Z    (BX), K1, Z1
 	VBROADCASTSS (DI), Z2
 	VFMADD231PS  Z2, Z1, Z0
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         CX
-	JNE          repeat572
+	JNE          repeat581
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip573
+	JEQ          skip582
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -2032,17 +2032,17 @@ repeat572:
 	VADDPS       Z1, Z0, Z0
 	ADDQ         CX, DX
 
-skip573:
+skip582:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip574
+	JEQ          skip583
 	VBROADCASTSS constants<>+0(SB), Z1
 	VMAXPS       Z0, Z1, Z0
 
-skip574:
+skip583:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip575
+	JEQ          skip584
 	VBROADCASTSS constants<>+0(SB), Z1
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -2055,7 +2055,7 @@ skip574:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip575:
+skip584:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -2064,16 +2064,16 @@ skip575:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+1, AX
-	JMP     sweep515
+	JMP     sweep524
 
-done516:
+done525:
 	VZEROUPPER
 	RET
 
-wider514:
+wider523:
 	MOVQ         n+8(FP), AX
 	CMPQ         AX, $+32
-	JGT          wider576
+	JGT          wider585
 	MOVQ         n+8(FP), AX
 	SUBQ         $+16, AX
 	VMOVD        AX, X0
@@ -2082,11 +2082,11 @@ wider514:
 	VPCMPGTD     Z1, Z0, K1
 	MOVQ         $+0, AX
 
-sweep577:
+sweep586:
 	MOVQ         m+0(FP), CX
 	SUBQ         AX, CX
 	CMPQ         CX, $+12
-	JLT          shorter579
+	JLT          shorter588
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -2171,7 +2171,7 @@ sweep577:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R11
 
-repeat580:
+repeat589:
 	VMOVUPS      (BX), Z24
 	VMOVUPS.Z    64(BX), K1, Z25
 	VBROADCASTSS (DI), Z26
@@ -2216,10 +2216,10 @@ repeat580:
 	ADDQ         DX, R10
 	ADDQ         SI, BX
 	DECQ         R11
-	JNE          repeat580
+	JNE          repeat589
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip581
+	JEQ          skip590
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -2286,10 +2286,10 @@ repeat580:
 	VADDPS       Z24, Z0, Z0
 	ADDQ         CX, DX
 
-skip581:
+skip590:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip582
+	JEQ          skip591
 	VBROADCASTSS constants<>+0(SB), Z24
 	VMAXPS       Z1, Z24, Z1
 	VMAXPS       Z2, Z24, Z2
@@ -2316,10 +2316,10 @@ skip581:
 	VMAXPS       Z23, Z24, Z23
 	VMAXPS       Z0, Z24, Z0
 
-skip582:
+skip591:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip583
+	JEQ          skip592
 	VBROADCASTSS constants<>+0(SB), Z24
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -2435,7 +2435,7 @@ skip582:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip583:
+skip592:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -2478,11 +2478,11 @@ skip583:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+12, AX
-	JMP     sweep577
+	JMP     sweep586
 
-shorter579:
+shorter588:
 	CMPQ         CX, $+11
-	JLT          shorter584
+	JLT          shorter593
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -2562,7 +2562,7 @@ shorter579:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R11
 
-repeat585:
+repeat594:
 	VMOVUPS      (BX), Z22
 	VMOVUPS.Z    64(BX), K1, Z23
 	VBROADCASTSS (DI), Z24
@@ -2604,10 +2604,10 @@ repeat585:
 	ADDQ         DX, R10
 	ADDQ         SI, BX
 	DECQ         R11
-	JNE          repeat585
+	JNE          repeat594
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip586
+	JEQ          skip595
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -2669,10 +2669,10 @@ repeat585:
 	VADDPS       Z22, Z0, Z0
 	ADDQ         CX, DX
 
-skip586:
+skip595:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip587
+	JEQ          skip596
 	VBROADCASTSS constants<>+0(SB), Z22
 	VMAXPS       Z1, Z22, Z1
 	VMAXPS       Z2, Z22, Z2
@@ -2697,10 +2697,10 @@ skip586:
 	VMAXPS       Z21, Z22, Z21
 	VMAXPS       Z0, Z22, Z0
 
-skip587:
+skip596:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip588
+	JEQ          skip597
 	VBROADCASTSS constants<>+0(SB), Z22
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -2807,7 +2807,7 @@ skip587:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip588:
+skip597:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -2847,11 +2847,11 @@ skip588:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+11, AX
-	JMP     sweep577
+	JMP     sweep586
 
-shorter584:
+shorter593:
 	CMPQ         CX, $+10
-	JLT          shorter589
+	JLT          shorter598
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -2926,7 +2926,7 @@ shorter584:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R11
 
-repeat590:
+repeat599:
 	VMOVUPS      (BX), Z20
 	VMOVUPS.Z    64(BX), K1, Z21
 	VBROADCASTSS (DI), Z22
@@ -2965,10 +2965,10 @@ repeat590:
 	ADDQ         DX, R10
 	ADDQ         SI, BX
 	DECQ         R11
-	JNE          repeat590
+	JNE          repeat599
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip591
+	JEQ          skip600
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -3025,10 +3025,10 @@ repeat590:
 	VADDPS       Z20, Z0, Z0
 	ADDQ         CX, DX
 
-skip591:
+skip600:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip592
+	JEQ          skip601
 	VBROADCASTSS constants<>+0(SB), Z20
 	VMAXPS       Z1, Z20, Z1
 	VMAXPS       Z2, Z20, Z2
@@ -3051,10 +3051,10 @@ skip591:
 	VMAXPS       Z19, Z20, Z19
 	VMAXPS       Z0, Z20, Z0
 
-skip592:
+skip601:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip593
+	JEQ          skip602
 	VBROADCASTSS constants<>+0(SB), Z20
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -3152,7 +3152,7 @@ skip592:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip593:
+skip602:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -3189,11 +3189,11 @@ skip593:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+10, AX
-	JMP     sweep577
+	JMP     sweep586
 
-shorter589:
+shorter598:
 	CMPQ         CX, $+9
-	JLT          shorter594
+	JLT          shorter603
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -3261,7 +3261,7 @@ shorter589:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R10
 
-repeat595:
+repeat604:
 	VMOVUPS      (BX), Z18
 	VMOVUPS.Z    64(BX), K1, Z19
 	VBROADCASTSS (DI), Z20
@@ -3296,10 +3296,10 @@ repeat595:
 	ADDQ         DX, R9
 	ADDQ         SI, BX
 	DECQ         R10
-	JNE          repeat595
+	JNE          repeat604
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip596
+	JEQ          skip605
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -3351,10 +3351,10 @@ repeat595:
 	VADDPS       Z18, Z0, Z0
 	ADDQ         CX, DX
 
-skip596:
+skip605:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip597
+	JEQ          skip606
 	VBROADCASTSS constants<>+0(SB), Z18
 	VMAXPS       Z1, Z18, Z1
 	VMAXPS       Z2, Z18, Z2
@@ -3375,10 +3375,10 @@ skip596:
 	VMAXPS       Z17, Z18, Z17
 	VMAXPS       Z0, Z18, Z0
 
-skip597:
+skip606:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip598
+	JEQ          skip607
 	VBROADCASTSS constants<>+0(SB), Z18
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -3467,7 +3467,7 @@ skip597:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip598:
+skip607:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -3501,11 +3501,11 @@ skip598:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+9, AX
-	JMP     sweep577
+	JMP     sweep586
 
-shorter594:
+shorter603:
 	CMPQ         CX, $+8
-	JLT          shorter599
+	JLT          shorter608
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -3568,7 +3568,7 @@ shorter594:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R10
 
-repeat600:
+repeat609:
 	VMOVUPS      (BX), Z16
 	VMOVUPS.Z    64(BX), K1, Z17
 	VBROADCASTSS (DI), Z18
@@ -3600,10 +3600,10 @@ repeat600:
 	ADDQ         DX, R9
 	ADDQ         SI, BX
 	DECQ         R10
-	JNE          repeat600
+	JNE          repeat609
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip601
+	JEQ          skip610
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -3650,10 +3650,10 @@ repeat600:
 	VADDPS       Z16, Z0, Z0
 	ADDQ         CX, DX
 
-skip601:
+skip610:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip602
+	JEQ          skip611
 	VBROADCASTSS constants<>+0(SB), Z16
 	VMAXPS       Z1, Z16, Z1
 	VMAXPS       Z2, Z16, Z2
@@ -3672,10 +3672,10 @@ skip601:
 	VMAXPS       Z15, Z16, Z15
 	VMAXPS       Z0, Z16, Z0
 
-skip602:
+skip611:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip603
+	JEQ          skip612
 	VBROADCASTSS constants<>+0(SB), Z16
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -3755,7 +3755,7 @@ skip602:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip603:
+skip612:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -3786,11 +3786,11 @@ skip603:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+8, AX
-	JMP     sweep577
+	JMP     sweep586
 
-shorter599:
+shorter608:
 	CMPQ         CX, $+7
-	JLT          shorter604
+	JLT          shorter613
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -3848,7 +3848,7 @@ shorter599:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R10
 
-repeat605:
+repeat614:
 	VMOVUPS      (BX), Z14
 	VMOVUPS.Z    64(BX), K1, Z15
 	VBROADCASTSS (DI), Z16
@@ -3877,10 +3877,10 @@ repeat605:
 	ADDQ         DX, R9
 	ADDQ         SI, BX
 	DECQ         R10
-	JNE          repeat605
+	JNE          repeat614
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip606
+	JEQ          skip615
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -3922,10 +3922,10 @@ repeat605:
 	VADDPS       Z14, Z0, Z0
 	ADDQ         CX, DX
 
-skip606:
+skip615:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip607
+	JEQ          skip616
 	VBROADCASTSS constants<>+0(SB), Z14
 	VMAXPS       Z1, Z14, Z1
 	VMAXPS       Z2, Z14, Z2
@@ -3942,10 +3942,10 @@ skip606:
 	VMAXPS       Z13, Z14, Z13
 	VMAXPS       Z0, Z14, Z0
 
-skip607:
+skip616:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip608
+	JEQ          skip617
 	VBROADCASTSS constants<>+0(SB), Z14
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -4016,7 +4016,7 @@ skip607:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip608:
+skip617:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -4044,11 +4044,11 @@ skip608:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+7, AX
-	JMP     sweep577
+	JMP     sweep586
 
-shorter604:
+shorter613:
 	CMPQ         CX, $+6
-	JLT          shorter609
+	JLT          shorter618
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4099,7 +4099,7 @@ shorter604:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat610:
+repeat619:
 	VMOVUPS      (BX), Z12
 	VMOVUPS.Z    64(BX), K1, Z13
 	VBROADCASTSS (DI), Z14
@@ -4124,10 +4124,10 @@ repeat610:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat610
+	JNE          repeat619
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip611
+	JEQ          skip620
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4164,10 +4164,10 @@ repeat610:
 	VADDPS       Z12, Z0, Z0
 	ADDQ         CX, DX
 
-skip611:
+skip620:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip612
+	JEQ          skip621
 	VBROADCASTSS constants<>+0(SB), Z12
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z2, Z12, Z2
@@ -4182,10 +4182,10 @@ skip611:
 	VMAXPS       Z11, Z12, Z11
 	VMAXPS       Z0, Z12, Z0
 
-skip612:
+skip621:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip613
+	JEQ          skip622
 	VBROADCASTSS constants<>+0(SB), Z12
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -4247,7 +4247,7 @@ skip612:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip613:
+skip622:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -4272,11 +4272,11 @@ skip613:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+6, AX
-	JMP     sweep577
+	JMP     sweep586
 
-shorter609:
+shorter618:
 	CMPQ         CX, $+5
-	JLT          shorter614
+	JLT          shorter623
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4322,7 +4322,7 @@ shorter609:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat615:
+repeat624:
 	VMOVUPS      (BX), Z10
 	VMOVUPS.Z    64(BX), K1, Z11
 	VBROADCASTSS (DI), Z12
@@ -4344,10 +4344,10 @@ repeat615:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat615
+	JNE          repeat624
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip616
+	JEQ          skip625
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4379,10 +4379,10 @@ repeat615:
 	VADDPS       Z10, Z0, Z0
 	ADDQ         CX, DX
 
-skip616:
+skip625:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip617
+	JEQ          skip626
 	VBROADCASTSS constants<>+0(SB), Z10
 	VMAXPS       Z1, Z10, Z1
 	VMAXPS       Z2, Z10, Z2
@@ -4395,10 +4395,10 @@ skip616:
 	VMAXPS       Z9, Z10, Z9
 	VMAXPS       Z0, Z10, Z0
 
-skip617:
+skip626:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip618
+	JEQ          skip627
 	VBROADCASTSS constants<>+0(SB), Z10
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -4451,7 +4451,7 @@ skip617:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip618:
+skip627:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -4473,11 +4473,11 @@ skip618:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+5, AX
-	JMP     sweep577
+	JMP     sweep586
 
-shorter614:
+shorter623:
 	CMPQ         CX, $+4
-	JLT          shorter619
+	JLT          shorter628
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4518,7 +4518,7 @@ shorter614:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat620:
+repeat629:
 	VMOVUPS      (BX), Z8
 	VMOVUPS.Z    64(BX), K1, Z9
 	VBROADCASTSS (DI), Z10
@@ -4537,10 +4537,10 @@ repeat620:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat620
+	JNE          repeat629
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip621
+	JEQ          skip630
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4567,10 +4567,10 @@ repeat620:
 	VADDPS       Z8, Z0, Z0
 	ADDQ         CX, DX
 
-skip621:
+skip630:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip622
+	JEQ          skip631
 	VBROADCASTSS constants<>+0(SB), Z8
 	VMAXPS       Z1, Z8, Z1
 	VMAXPS       Z2, Z8, Z2
@@ -4581,10 +4581,10 @@ skip621:
 	VMAXPS       Z7, Z8, Z7
 	VMAXPS       Z0, Z8, Z0
 
-skip622:
+skip631:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip623
+	JEQ          skip632
 	VBROADCASTSS constants<>+0(SB), Z8
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -4628,7 +4628,7 @@ skip622:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip623:
+skip632:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -4647,11 +4647,11 @@ skip623:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+4, AX
-	JMP     sweep577
+	JMP     sweep586
 
-shorter619:
+shorter628:
 	CMPQ         CX, $+3
-	JLT          shorter624
+	JLT          shorter633
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4685,7 +4685,7 @@ shorter619:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R8
 
-repeat625:
+repeat634:
 	VMOVUPS      (BX), Z6
 	VMOVUPS.Z    64(BX), K1, Z7
 	VBROADCASTSS (DI), Z8
@@ -4700,10 +4700,10 @@ repeat625:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat625
+	JNE          repeat634
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip626
+	JEQ          skip635
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4725,10 +4725,10 @@ repeat625:
 	VADDPS       Z6, Z0, Z0
 	ADDQ         CX, DX
 
-skip626:
+skip635:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip627
+	JEQ          skip636
 	VBROADCASTSS constants<>+0(SB), Z6
 	VMAXPS       Z1, Z6, Z1
 	VMAXPS       Z2, Z6, Z2
@@ -4737,10 +4737,10 @@ skip626:
 	VMAXPS       Z5, Z6, Z5
 	VMAXPS       Z0, Z6, Z0
 
-skip627:
+skip636:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip628
+	JEQ          skip637
 	VBROADCASTSS constants<>+0(SB), Z6
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -4775,7 +4775,7 @@ skip627:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip628:
+skip637:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -4791,11 +4791,11 @@ skip628:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+3, AX
-	JMP     sweep577
+	JMP     sweep586
 
-shorter624:
+shorter633:
 	CMPQ         CX, $+2
-	JLT          shorter629
+	JLT          shorter638
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4824,7 +4824,7 @@ shorter624:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R8
 
-repeat630:
+repeat639:
 	VMOVUPS      (BX), Z4
 	VMOVUPS.Z    64(BX), K1, Z5
 	VBROADCASTSS (DI), Z6
@@ -4836,10 +4836,10 @@ repeat630:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat630
+	JNE          repeat639
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip631
+	JEQ          skip640
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4856,20 +4856,20 @@ repeat630:
 	VADDPS       Z4, Z0, Z0
 	ADDQ         CX, DX
 
-skip631:
+skip640:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip632
+	JEQ          skip641
 	VBROADCASTSS constants<>+0(SB), Z4
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 	VMAXPS       Z0, Z4, Z0
 
-skip632:
+skip641:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip633
+	JEQ          skip642
 	VBROADCASTSS constants<>+0(SB), Z4
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -4895,7 +4895,7 @@ skip632:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip633:
+skip642:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -4908,11 +4908,11 @@ skip633:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+2, AX
-	JMP     sweep577
+	JMP     sweep586
 
-shorter629:
+shorter638:
 	CMPQ         CX, $+1
-	JLT          done578
+	JLT          done587
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4936,7 +4936,7 @@ shorter629:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), CX
 
-repeat634:
+repeat643:
 	VMOVUPS      (BX), Z2
 	VMOVUPS.Z    64(BX), K1, Z3
 	VBROADCASTSS (DI), Z4
@@ -4945,10 +4945,10 @@ repeat634:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         CX
-	JNE          repeat634
+	JNE          repeat643
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip635
+	JEQ          skip644
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4960,18 +4960,18 @@ repeat634:
 	VADDPS       Z2, Z0, Z0
 	ADDQ         CX, DX
 
-skip635:
+skip644:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip636
+	JEQ          skip645
 	VBROADCASTSS constants<>+0(SB), Z2
 	VMAXPS       Z1, Z2, Z1
 	VMAXPS       Z0, Z2, Z0
 
-skip636:
+skip645:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip637
+	JEQ          skip646
 	VBROADCASTSS constants<>+0(SB), Z2
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -4988,7 +4988,7 @@ skip636:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip637:
+skip646:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -4998,16 +4998,16 @@ skip637:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+1, AX
-	JMP     sweep577
+	JMP     sweep586
 
-done578:
+done587:
 	VZEROUPPER
 	RET
 
-wider576:
+wider585:
 	MOVQ         n+8(FP), AX
 	CMPQ         AX, $+48
-	JGT          wider638
+	JGT          wider647
 	MOVQ         n+8(FP), AX
 	SUBQ         $+32, AX
 	VMOVD        AX, X0
@@ -5016,11 +5016,11 @@ wider576:
 	VPCMPGTD     Z1, Z0, K1
 	MOVQ         $+0, AX
 
-sweep639:
+sweep648:
 	MOVQ         m+0(FP), CX
 	SUBQ         AX, CX
 	CMPQ         CX, $+8
-	JLT          shorter641
+	JLT          shorter650
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -5099,7 +5099,7 @@ sweep639:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R10
 
-repeat642:
+repeat651:
 	VMOVUPS      (BX), Z24
 	VMOVUPS      64(BX), Z25
 	VMOVUPS.Z    128(BX), K1, Z26
@@ -5140,10 +5140,10 @@ repeat642:
 	ADDQ         DX, R9
 	ADDQ         SI, BX
 	DECQ         R10
-	JNE          repeat642
+	JNE          repeat651
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip643
+	JEQ          skip652
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -5206,10 +5206,10 @@ repeat642:
 	VADDPS       Z24, Z0, Z0
 	ADDQ         CX, DX
 
-skip643:
+skip652:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip644
+	JEQ          skip653
 	VBROADCASTSS constants<>+0(SB), Z24
 	VMAXPS       Z1, Z24, Z1
 	VMAXPS       Z2, Z24, Z2
@@ -5236,10 +5236,10 @@ skip643:
 	VMAXPS       Z23, Z24, Z23
 	VMAXPS       Z0, Z24, Z0
 
-skip644:
+skip653:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip645
+	JEQ          skip654
 	VBROADCASTSS constants<>+0(SB), Z24
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -5351,7 +5351,7 @@ skip644:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip645:
+skip654:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -5390,11 +5390,11 @@ skip645:
 	VMOVUPS Z0, K1, 128(DX)
 	ADDQ    CX, DX
 	ADDQ    $+8, AX
-	JMP     sweep639
+	JMP     sweep648
 
-shorter641:
+shorter650:
 	CMPQ         CX, $+7
-	JLT          shorter646
+	JLT          shorter655
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -5466,7 +5466,7 @@ shorter641:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R10
 
-repeat647:
+repeat656:
 	VMOVUPS      (BX), Z21
 	VMOVUPS      64(BX), Z22
 	VMOVUPS.Z    128(BX), K1, Z23
@@ -5503,10 +5503,10 @@ repeat647:
 	ADDQ         DX, R9
 	ADDQ         SI, BX
 	DECQ         R10
-	JNE          repeat647
+	JNE          repeat656
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip648
+	JEQ          skip657
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -5562,10 +5562,10 @@ repeat647:
 	VADDPS       Z21, Z0, Z0
 	ADDQ         CX, DX
 
-skip648:
+skip657:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip649
+	JEQ          skip658
 	VBROADCASTSS constants<>+0(SB), Z21
 	VMAXPS       Z1, Z21, Z1
 	VMAXPS       Z2, Z21, Z2
@@ -5589,10 +5589,10 @@ skip648:
 	VMAXPS       Z20, Z21, Z20
 	VMAXPS       Z0, Z21, Z0
 
-skip649:
+skip658:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip650
+	JEQ          skip659
 	VBROADCASTSS constants<>+0(SB), Z21
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -5691,7 +5691,7 @@ skip649:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip650:
+skip659:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -5726,11 +5726,11 @@ skip650:
 	VMOVUPS Z0, K1, 128(DX)
 	ADDQ    CX, DX
 	ADDQ    $+7, AX
-	JMP     sweep639
+	JMP     sweep648
 
-shorter646:
+shorter655:
 	CMPQ         CX, $+6
-	JLT          shorter651
+	JLT          shorter660
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -5793,7 +5793,7 @@ shorter646:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat652:
+repeat661:
 	VMOVUPS      (BX), Z18
 	VMOVUPS      64(BX), Z19
 	VMOVUPS.Z    128(BX), K1, Z20
@@ -5825,10 +5825,10 @@ repeat652:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat652
+	JNE          repeat661
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip653
+	JEQ          skip662
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -5877,10 +5877,10 @@ repeat652:
 	VADDPS       Z18, Z0, Z0
 	ADDQ         CX, DX
 
-skip653:
+skip662:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip654
+	JEQ          skip663
 	VBROADCASTSS constants<>+0(SB), Z18
 	VMAXPS       Z1, Z18, Z1
 	VMAXPS       Z2, Z18, Z2
@@ -5901,10 +5901,10 @@ skip653:
 	VMAXPS       Z17, Z18, Z17
 	VMAXPS       Z0, Z18, Z0
 
-skip654:
+skip663:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip655
+	JEQ          skip664
 	VBROADCASTSS constants<>+0(SB), Z18
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -5990,7 +5990,7 @@ skip654:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip655:
+skip664:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -6021,11 +6021,11 @@ skip655:
 	VMOVUPS Z0, K1, 128(DX)
 	ADDQ    CX, DX
 	ADDQ    $+6, AX
-	JMP     sweep639
+	JMP     sweep648
 
-shorter651:
+shorter660:
 	CMPQ         CX, $+5
-	JLT          shorter656
+	JLT          shorter665
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -6081,7 +6081,7 @@ shorter651:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat657:
+repeat666:
 	VMOVUPS      (BX), Z15
 	VMOVUPS      64(BX), Z16
 	VMOVUPS.Z    128(BX), K1, Z17
@@ -6109,10 +6109,10 @@ repeat657:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat657
+	JNE          repeat666
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip658
+	JEQ          skip667
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -6154,10 +6154,10 @@ repeat657:
 	VADDPS       Z15, Z0, Z0
 	ADDQ         CX, DX
 
-skip658:
+skip667:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip659
+	JEQ          skip668
 	VBROADCASTSS constants<>+0(SB), Z15
 	VMAXPS       Z1, Z15, Z1
 	VMAXPS       Z2, Z15, Z2
@@ -6175,10 +6175,10 @@ skip658:
 	VMAXPS       Z14, Z15, Z14
 	VMAXPS       Z0, Z15, Z0
 
-skip659:
+skip668:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip660
+	JEQ          skip669
 	VBROADCASTSS constants<>+0(SB), Z15
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -6251,7 +6251,7 @@ skip659:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip660:
+skip669:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -6278,11 +6278,11 @@ skip660:
 	VMOVUPS Z0, K1, 128(DX)
 	ADDQ    CX, DX
 	ADDQ    $+5, AX
-	JMP     sweep639
+	JMP     sweep648
 
-shorter656:
+shorter665:
 	CMPQ         CX, $+4
-	JLT          shorter661
+	JLT          shorter670
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -6331,7 +6331,7 @@ shorter656:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat662:
+repeat671:
 	VMOVUPS      (BX), Z12
 	VMOVUPS      64(BX), Z13
 	VMOVUPS.Z    128(BX), K1, Z14
@@ -6355,10 +6355,10 @@ repeat662:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat662
+	JNE          repeat671
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip663
+	JEQ          skip672
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -6393,10 +6393,10 @@ repeat662:
 	VADDPS       Z12, Z0, Z0
 	ADDQ         CX, DX
 
-skip663:
+skip672:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip664
+	JEQ          skip673
 	VBROADCASTSS constants<>+0(SB), Z12
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z2, Z12, Z2
@@ -6411,10 +6411,10 @@ skip663:
 	VMAXPS       Z11, Z12, Z11
 	VMAXPS       Z0, Z12, Z0
 
-skip664:
+skip673:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip665
+	JEQ          skip674
 	VBROADCASTSS constants<>+0(SB), Z12
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -6474,7 +6474,7 @@ skip664:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip665:
+skip674:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -6497,11 +6497,11 @@ skip665:
 	VMOVUPS Z0, K1, 128(DX)
 	ADDQ    CX, DX
 	ADDQ    $+4, AX
-	JMP     sweep639
+	JMP     sweep648
 
-shorter661:
+shorter670:
 	CMPQ         CX, $+3
-	JLT          shorter666
+	JLT          shorter675
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -6541,7 +6541,7 @@ shorter661:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R8
 
-repeat667:
+repeat676:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      64(BX), Z10
 	VMOVUPS.Z    128(BX), K1, Z11
@@ -6560,10 +6560,10 @@ repeat667:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat667
+	JNE          repeat676
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip668
+	JEQ          skip677
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -6591,10 +6591,10 @@ repeat667:
 	VADDPS       Z9, Z0, Z0
 	ADDQ         CX, DX
 
-skip668:
+skip677:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip669
+	JEQ          skip678
 	VBROADCASTSS constants<>+0(SB), Z9
 	VMAXPS       Z1, Z9, Z1
 	VMAXPS       Z2, Z9, Z2
@@ -6606,10 +6606,10 @@ skip668:
 	VMAXPS       Z8, Z9, Z8
 	VMAXPS       Z0, Z9, Z0
 
-skip669:
+skip678:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip670
+	JEQ          skip679
 	VBROADCASTSS constants<>+0(SB), Z9
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -6656,7 +6656,7 @@ skip669:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip670:
+skip679:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -6675,11 +6675,11 @@ skip670:
 	VMOVUPS Z0, K1, 128(DX)
 	ADDQ    CX, DX
 	ADDQ    $+3, AX
-	JMP     sweep639
+	JMP     sweep648
 
-shorter666:
+shorter675:
 	CMPQ         CX, $+2
-	JLT          shorter671
+	JLT          shorter680
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -6712,7 +6712,7 @@ shorter666:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R8
 
-repeat672:
+repeat681:
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
 	VMOVUPS.Z    128(BX), K1, Z8
@@ -6727,10 +6727,10 @@ repeat672:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat672
+	JNE          repeat681
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip673
+	JEQ          skip682
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -6751,10 +6751,10 @@ repeat672:
 	VADDPS       Z6, Z0, Z0
 	ADDQ         CX, DX
 
-skip673:
+skip682:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip674
+	JEQ          skip683
 	VBROADCASTSS constants<>+0(SB), Z6
 	VMAXPS       Z1, Z6, Z1
 	VMAXPS       Z2, Z6, Z2
@@ -6763,10 +6763,10 @@ skip673:
 	VMAXPS       Z5, Z6, Z5
 	VMAXPS       Z0, Z6, Z0
 
-skip674:
+skip683:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip675
+	JEQ          skip684
 	VBROADCASTSS constants<>+0(SB), Z6
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -6800,7 +6800,7 @@ skip674:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip675:
+skip684:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -6815,11 +6815,11 @@ skip675:
 	VMOVUPS Z0, K1, 128(DX)
 	ADDQ    CX, DX
 	ADDQ    $+2, AX
-	JMP     sweep639
+	JMP     sweep648
 
-shorter671:
+shorter680:
 	CMPQ         CX, $+1
-	JLT          done640
+	JLT          done649
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -6845,7 +6845,7 @@ shorter671:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), CX
 
-repeat676:
+repeat685:
 	VMOVUPS      (BX), Z3
 	VMOVUPS      64(BX), Z4
 	VMOVUPS.Z    128(BX), K1, Z5
@@ -6856,10 +6856,10 @@ repeat676:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         CX
-	JNE          repeat676
+	JNE          repeat685
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip677
+	JEQ          skip686
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -6873,19 +6873,19 @@ repeat676:
 	VADDPS       Z3, Z0, Z0
 	ADDQ         CX, DX
 
-skip677:
+skip686:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip678
+	JEQ          skip687
 	VBROADCASTSS constants<>+0(SB), Z3
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
 	VMAXPS       Z0, Z3, Z0
 
-skip678:
+skip687:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip679
+	JEQ          skip688
 	VBROADCASTSS constants<>+0(SB), Z3
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -6906,7 +6906,7 @@ skip678:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip679:
+skip688:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -6917,13 +6917,13 @@ skip679:
 	VMOVUPS Z0, K1, 128(DX)
 	ADDQ    CX, DX
 	ADDQ    $+1, AX
-	JMP     sweep639
+	JMP     sweep648
 
-done640:
+done649:
 	VZEROUPPER
 	RET
 
-wider638:
+wider647:
 	MOVQ         n+8(FP), AX
 	SUBQ         $+48, AX
 	VMOVD        AX, X0
@@ -6932,11 +6932,11 @@ wider638:
 	VPCMPGTD     Z1, Z0, K1
 	MOVQ         $+0, AX
 
-sweep680:
+sweep689:
 	MOVQ         m+0(FP), CX
 	SUBQ         AX, CX
 	CMPQ         CX, $+6
-	JLT          shorter682
+	JLT          shorter691
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -7011,7 +7011,7 @@ sweep680:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat683:
+repeat692:
 	VMOVUPS      (BX), Z24
 	VMOVUPS      64(BX), Z25
 	VMOVUPS      128(BX), Z26
@@ -7050,10 +7050,10 @@ repeat683:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat683
+	JNE          repeat692
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip684
+	JEQ          skip693
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -7114,10 +7114,10 @@ repeat683:
 	VADDPS       Z24, Z0, Z0
 	ADDQ         CX, DX
 
-skip684:
+skip693:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip685
+	JEQ          skip694
 	VBROADCASTSS constants<>+0(SB), Z24
 	VMAXPS       Z1, Z24, Z1
 	VMAXPS       Z2, Z24, Z2
@@ -7144,10 +7144,10 @@ skip684:
 	VMAXPS       Z23, Z24, Z23
 	VMAXPS       Z0, Z24, Z0
 
-skip685:
+skip694:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip686
+	JEQ          skip695
 	VBROADCASTSS constants<>+0(SB), Z24
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -7257,7 +7257,7 @@ skip685:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip686:
+skip695:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -7294,11 +7294,11 @@ skip686:
 	VMOVUPS Z0, K1, 192(DX)
 	ADDQ    CX, DX
 	ADDQ    $+6, AX
-	JMP     sweep680
+	JMP     sweep689
 
-shorter682:
+shorter691:
 	CMPQ         CX, $+5
-	JLT          shorter687
+	JLT          shorter696
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -7364,7 +7364,7 @@ shorter682:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat688:
+repeat697:
 	VMOVUPS      (BX), Z20
 	VMOVUPS      64(BX), Z21
 	VMOVUPS      128(BX), Z22
@@ -7398,10 +7398,10 @@ repeat688:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat688
+	JNE          repeat697
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip689
+	JEQ          skip698
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -7453,10 +7453,10 @@ repeat688:
 	VADDPS       Z20, Z0, Z0
 	ADDQ         CX, DX
 
-skip689:
+skip698:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip690
+	JEQ          skip699
 	VBROADCASTSS constants<>+0(SB), Z20
 	VMAXPS       Z1, Z20, Z1
 	VMAXPS       Z2, Z20, Z2
@@ -7479,10 +7479,10 @@ skip689:
 	VMAXPS       Z19, Z20, Z19
 	VMAXPS       Z0, Z20, Z0
 
-skip690:
+skip699:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip691
+	JEQ          skip700
 	VBROADCASTSS constants<>+0(SB), Z20
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -7575,7 +7575,7 @@ skip690:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip691:
+skip700:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -7607,11 +7607,11 @@ skip691:
 	VMOVUPS Z0, K1, 192(DX)
 	ADDQ    CX, DX
 	ADDQ    $+5, AX
-	JMP     sweep680
+	JMP     sweep689
 
-shorter687:
+shorter696:
 	CMPQ         CX, $+4
-	JLT          shorter692
+	JLT          shorter701
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -7668,7 +7668,7 @@ shorter687:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat693:
+repeat702:
 	VMOVUPS      (BX), Z16
 	VMOVUPS      64(BX), Z17
 	VMOVUPS      128(BX), Z18
@@ -7697,10 +7697,10 @@ repeat693:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat693
+	JNE          repeat702
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip694
+	JEQ          skip703
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -7743,10 +7743,10 @@ repeat693:
 	VADDPS       Z16, Z0, Z0
 	ADDQ         CX, DX
 
-skip694:
+skip703:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip695
+	JEQ          skip704
 	VBROADCASTSS constants<>+0(SB), Z16
 	VMAXPS       Z1, Z16, Z1
 	VMAXPS       Z2, Z16, Z2
@@ -7765,10 +7765,10 @@ skip694:
 	VMAXPS       Z15, Z16, Z15
 	VMAXPS       Z0, Z16, Z0
 
-skip695:
+skip704:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip696
+	JEQ          skip705
 	VBROADCASTSS constants<>+0(SB), Z16
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -7844,7 +7844,7 @@ skip695:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip696:
+skip705:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -7871,11 +7871,11 @@ skip696:
 	VMOVUPS Z0, K1, 192(DX)
 	ADDQ    CX, DX
 	ADDQ    $+4, AX
-	JMP     sweep680
+	JMP     sweep689
 
-shorter692:
+shorter701:
 	CMPQ         CX, $+3
-	JLT          shorter697
+	JLT          shorter706
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -7921,7 +7921,7 @@ shorter692:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R8
 
-repeat698:
+repeat707:
 	VMOVUPS      (BX), Z12
 	VMOVUPS      64(BX), Z13
 	VMOVUPS      128(BX), Z14
@@ -7944,10 +7944,10 @@ repeat698:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat698
+	JNE          repeat707
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip699
+	JEQ          skip708
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -7981,10 +7981,10 @@ repeat698:
 	VADDPS       Z12, Z0, Z0
 	ADDQ         CX, DX
 
-skip699:
+skip708:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip700
+	JEQ          skip709
 	VBROADCASTSS constants<>+0(SB), Z12
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z2, Z12, Z2
@@ -7999,10 +7999,10 @@ skip699:
 	VMAXPS       Z11, Z12, Z11
 	VMAXPS       Z0, Z12, Z0
 
-skip700:
+skip709:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip701
+	JEQ          skip710
 	VBROADCASTSS constants<>+0(SB), Z12
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -8061,7 +8061,7 @@ skip700:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip701:
+skip710:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -8083,11 +8083,11 @@ skip701:
 	VMOVUPS Z0, K1, 192(DX)
 	ADDQ    CX, DX
 	ADDQ    $+3, AX
-	JMP     sweep680
+	JMP     sweep689
 
-shorter697:
+shorter706:
 	CMPQ         CX, $+2
-	JLT          shorter702
+	JLT          shorter711
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -8124,7 +8124,7 @@ shorter697:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R8
 
-repeat703:
+repeat712:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -8142,10 +8142,10 @@ repeat703:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat703
+	JNE          repeat712
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip704
+	JEQ          skip713
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -8170,10 +8170,10 @@ repeat703:
 	VADDPS       Z8, Z0, Z0
 	ADDQ         CX, DX
 
-skip704:
+skip713:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip705
+	JEQ          skip714
 	VBROADCASTSS constants<>+0(SB), Z8
 	VMAXPS       Z1, Z8, Z1
 	VMAXPS       Z2, Z8, Z2
@@ -8184,10 +8184,10 @@ skip704:
 	VMAXPS       Z7, Z8, Z7
 	VMAXPS       Z0, Z8, Z0
 
-skip705:
+skip714:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip706
+	JEQ          skip715
 	VBROADCASTSS constants<>+0(SB), Z8
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -8229,7 +8229,7 @@ skip705:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip706:
+skip715:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -8246,11 +8246,11 @@ skip706:
 	VMOVUPS Z0, K1, 192(DX)
 	ADDQ    CX, DX
 	ADDQ    $+2, AX
-	JMP     sweep680
+	JMP     sweep689
 
-shorter702:
+shorter711:
 	CMPQ         CX, $+1
-	JLT          done681
+	JLT          done690
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -8278,7 +8278,7 @@ shorter702:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), CX
 
-repeat707:
+repeat716:
 	VMOVUPS      (BX), Z4
 	VMOVUPS      64(BX), Z5
 	VMOVUPS      128(BX), Z6
@@ -8291,10 +8291,10 @@ repeat707:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         CX
-	JNE          repeat707
+	JNE          repeat716
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip708
+	JEQ          skip717
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -8310,20 +8310,20 @@ repeat707:
 	VADDPS       Z4, Z0, Z0
 	ADDQ         CX, DX
 
-skip708:
+skip717:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip709
+	JEQ          skip718
 	VBROADCASTSS constants<>+0(SB), Z4
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 	VMAXPS       Z0, Z4, Z0
 
-skip709:
+skip718:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip710
+	JEQ          skip719
 	VBROADCASTSS constants<>+0(SB), Z4
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -8348,7 +8348,7 @@ skip709:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip710:
+skip719:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -8360,16 +8360,16 @@ skip710:
 	VMOVUPS Z0, K1, 192(DX)
 	ADDQ    CX, DX
 	ADDQ    $+1, AX
-	JMP     sweep680
+	JMP     sweep689
 
-done681:
+done690:
 	VZEROUPPER
 	RET
 
-avx2513:
+avx2522:
 	MOVQ         n+8(FP), AX
 	CMPQ         AX, $+8
-	JGT          wider711
+	JGT          wider720
 	MOVQ         n+8(FP), AX
 	SUBQ         $+0, AX
 	VMOVD        AX, X0
@@ -8378,11 +8378,11 @@ avx2513:
 	VPCMPGTD     Y1, Y0, Y0
 	MOVQ         $+0, AX
 
-sweep712:
+sweep721:
 	MOVQ         m+0(FP), CX
 	SUBQ         AX, CX
 	CMPQ         CX, $+12
-	JLT          shorter714
+	JLT          shorter723
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -8443,7 +8443,7 @@ sweep712:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), R11
 
-repeat715:
+repeat724:
 	VMASKMOVPS   (BX), Y0, Y13
 	VBROADCASTSS (DI), Y14
 	VFMADD231PS  Y14, Y13, Y2
@@ -8475,10 +8475,10 @@ repeat715:
 	ADDQ         DX, R10
 	ADDQ         SI, BX
 	DECQ         R11
-	JNE          repeat715
+	JNE          repeat724
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip716
+	JEQ          skip725
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -8521,10 +8521,10 @@ repeat715:
 	VADDPS       Y13, Y1, Y1
 	ADDQ         CX, DX
 
-skip716:
+skip725:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip717
+	JEQ          skip726
 	VBROADCASTSS constants<>+0(SB), Y13
 	VMAXPS       Y2, Y13, Y2
 	VMAXPS       Y3, Y13, Y3
@@ -8539,10 +8539,10 @@ skip716:
 	VMAXPS       Y12, Y13, Y12
 	VMAXPS       Y1, Y13, Y1
 
-skip717:
+skip726:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip718
+	JEQ          skip727
 	VBROADCASTSS constants<>+0(SB), Y13
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -8610,7 +8610,7 @@ skip717:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip718:
+skip727:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -8641,11 +8641,11 @@ skip718:
 	VMASKMOVPS Y1, Y0, (DX)
 	ADDQ       CX, DX
 	ADDQ       $+12, AX
-	JMP        sweep712
+	JMP        sweep721
 
-shorter714:
+shorter723:
 	CMPQ         CX, $+11
-	JLT          shorter719
+	JLT          shorter728
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -8703,7 +8703,7 @@ shorter714:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), R11
 
-repeat720:
+repeat729:
 	VMASKMOVPS   (BX), Y0, Y12
 	VBROADCASTSS (DI), Y13
 	VFMADD231PS  Y13, Y12, Y2
@@ -8733,10 +8733,10 @@ repeat720:
 	ADDQ         DX, R10
 	ADDQ         SI, BX
 	DECQ         R11
-	JNE          repeat720
+	JNE          repeat729
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip721
+	JEQ          skip730
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -8776,10 +8776,10 @@ repeat720:
 	VADDPS       Y12, Y1, Y1
 	ADDQ         CX, DX
 
-skip721:
+skip730:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip722
+	JEQ          skip731
 	VBROADCASTSS constants<>+0(SB), Y12
 	VMAXPS       Y2, Y12, Y2
 	VMAXPS       Y3, Y12, Y3
@@ -8793,10 +8793,10 @@ skip721:
 	VMAXPS       Y11, Y12, Y11
 	VMAXPS       Y1, Y12, Y1
 
-skip722:
+skip731:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip723
+	JEQ          skip732
 	VBROADCASTSS constants<>+0(SB), Y12
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -8859,7 +8859,7 @@ skip722:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip723:
+skip732:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -8888,11 +8888,11 @@ skip723:
 	VMASKMOVPS Y1, Y0, (DX)
 	ADDQ       CX, DX
 	ADDQ       $+11, AX
-	JMP        sweep712
+	JMP        sweep721
 
-shorter719:
+shorter728:
 	CMPQ         CX, $+10
-	JLT          shorter724
+	JLT          shorter733
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -8947,7 +8947,7 @@ shorter719:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), R11
 
-repeat725:
+repeat734:
 	VMASKMOVPS   (BX), Y0, Y11
 	VBROADCASTSS (DI), Y12
 	VFMADD231PS  Y12, Y11, Y2
@@ -8975,10 +8975,10 @@ repeat725:
 	ADDQ         DX, R10
 	ADDQ         SI, BX
 	DECQ         R11
-	JNE          repeat725
+	JNE          repeat734
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip726
+	JEQ          skip735
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -9015,10 +9015,10 @@ repeat725:
 	VADDPS       Y11, Y1, Y1
 	ADDQ         CX, DX
 
-skip726:
+skip735:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip727
+	JEQ          skip736
 	VBROADCASTSS constants<>+0(SB), Y11
 	VMAXPS       Y2, Y11, Y2
 	VMAXPS       Y3, Y11, Y3
@@ -9031,10 +9031,10 @@ skip726:
 	VMAXPS       Y10, Y11, Y10
 	VMAXPS       Y1, Y11, Y1
 
-skip727:
+skip736:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip728
+	JEQ          skip737
 	VBROADCASTSS constants<>+0(SB), Y11
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -9092,7 +9092,7 @@ skip727:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip728:
+skip737:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -9119,11 +9119,11 @@ skip728:
 	VMASKMOVPS Y1, Y0, (DX)
 	ADDQ       CX, DX
 	ADDQ       $+10, AX
-	JMP        sweep712
+	JMP        sweep721
 
-shorter724:
+shorter733:
 	CMPQ         CX, $+9
-	JLT          shorter729
+	JLT          shorter738
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -9173,7 +9173,7 @@ shorter724:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), R10
 
-repeat730:
+repeat739:
 	VMASKMOVPS   (BX), Y0, Y10
 	VBROADCASTSS (DI), Y11
 	VFMADD231PS  Y11, Y10, Y2
@@ -9198,10 +9198,10 @@ repeat730:
 	ADDQ         DX, R9
 	ADDQ         SI, BX
 	DECQ         R10
-	JNE          repeat730
+	JNE          repeat739
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip731
+	JEQ          skip740
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -9235,10 +9235,10 @@ repeat730:
 	VADDPS       Y10, Y1, Y1
 	ADDQ         CX, DX
 
-skip731:
+skip740:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip732
+	JEQ          skip741
 	VBROADCASTSS constants<>+0(SB), Y10
 	VMAXPS       Y2, Y10, Y2
 	VMAXPS       Y3, Y10, Y3
@@ -9250,10 +9250,10 @@ skip731:
 	VMAXPS       Y9, Y10, Y9
 	VMAXPS       Y1, Y10, Y1
 
-skip732:
+skip741:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip733
+	JEQ          skip742
 	VBROADCASTSS constants<>+0(SB), Y10
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -9306,7 +9306,7 @@ skip732:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip733:
+skip742:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -9331,11 +9331,11 @@ skip733:
 	VMASKMOVPS Y1, Y0, (DX)
 	ADDQ       CX, DX
 	ADDQ       $+9, AX
-	JMP        sweep712
+	JMP        sweep721
 
-shorter729:
+shorter738:
 	CMPQ         CX, $+8
-	JLT          shorter734
+	JLT          shorter743
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -9382,7 +9382,7 @@ shorter729:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), R10
 
-repeat735:
+repeat744:
 	VMASKMOVPS   (BX), Y0, Y9
 	VBROADCASTSS (DI), Y10
 	VFMADD231PS  Y10, Y9, Y2
@@ -9405,10 +9405,10 @@ repeat735:
 	ADDQ         DX, R9
 	ADDQ         SI, BX
 	DECQ         R10
-	JNE          repeat735
+	JNE          repeat744
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip736
+	JEQ          skip745
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -9439,10 +9439,10 @@ repeat735:
 	VADDPS       Y9, Y1, Y1
 	ADDQ         CX, DX
 
-skip736:
+skip745:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip737
+	JEQ          skip746
 	VBROADCASTSS constants<>+0(SB), Y9
 	VMAXPS       Y2, Y9, Y2
 	VMAXPS       Y3, Y9, Y3
@@ -9453,10 +9453,10 @@ skip736:
 	VMAXPS       Y8, Y9, Y8
 	VMAXPS       Y1, Y9, Y1
 
-skip737:
+skip746:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip738
+	JEQ          skip747
 	VBROADCASTSS constants<>+0(SB), Y9
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -9504,7 +9504,7 @@ skip737:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip738:
+skip747:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -9527,11 +9527,11 @@ skip738:
 	VMASKMOVPS Y1, Y0, (DX)
 	ADDQ       CX, DX
 	ADDQ       $+8, AX
-	JMP        sweep712
+	JMP        sweep721
 
-shorter734:
+shorter743:
 	CMPQ         CX, $+7
-	JLT          shorter739
+	JLT          shorter748
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -9575,7 +9575,7 @@ shorter734:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), R10
 
-repeat740:
+repeat749:
 	VMASKMOVPS   (BX), Y0, Y8
 	VBROADCASTSS (DI), Y9
 	VFMADD231PS  Y9, Y8, Y2
@@ -9596,10 +9596,10 @@ repeat740:
 	ADDQ         DX, R9
 	ADDQ         SI, BX
 	DECQ         R10
-	JNE          repeat740
+	JNE          repeat749
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip741
+	JEQ          skip750
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -9627,10 +9627,10 @@ repeat740:
 	VADDPS       Y8, Y1, Y1
 	ADDQ         CX, DX
 
-skip741:
+skip750:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip742
+	JEQ          skip751
 	VBROADCASTSS constants<>+0(SB), Y8
 	VMAXPS       Y2, Y8, Y2
 	VMAXPS       Y3, Y8, Y3
@@ -9640,10 +9640,10 @@ skip741:
 	VMAXPS       Y7, Y8, Y7
 	VMAXPS       Y1, Y8, Y1
 
-skip742:
+skip751:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip743
+	JEQ          skip752
 	VBROADCASTSS constants<>+0(SB), Y8
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -9686,7 +9686,7 @@ skip742:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip743:
+skip752:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -9707,11 +9707,11 @@ skip743:
 	VMASKMOVPS Y1, Y0, (DX)
 	ADDQ       CX, DX
 	ADDQ       $+7, AX
-	JMP        sweep712
+	JMP        sweep721
 
-shorter739:
+shorter748:
 	CMPQ         CX, $+6
-	JLT          shorter744
+	JLT          shorter753
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -9750,7 +9750,7 @@ shorter739:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), R9
 
-repeat745:
+repeat754:
 	VMASKMOVPS   (BX), Y0, Y7
 	VBROADCASTSS (DI), Y8
 	VFMADD231PS  Y8, Y7, Y2
@@ -9768,10 +9768,10 @@ repeat745:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat745
+	JNE          repeat754
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip746
+	JEQ          skip755
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -9796,10 +9796,10 @@ repeat745:
 	VADDPS       Y7, Y1, Y1
 	ADDQ         CX, DX
 
-skip746:
+skip755:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip747
+	JEQ          skip756
 	VBROADCASTSS constants<>+0(SB), Y7
 	VMAXPS       Y2, Y7, Y2
 	VMAXPS       Y3, Y7, Y3
@@ -9808,10 +9808,10 @@ skip746:
 	VMAXPS       Y6, Y7, Y6
 	VMAXPS       Y1, Y7, Y1
 
-skip747:
+skip756:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip748
+	JEQ          skip757
 	VBROADCASTSS constants<>+0(SB), Y7
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -9849,7 +9849,7 @@ skip747:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip748:
+skip757:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -9868,11 +9868,11 @@ skip748:
 	VMASKMOVPS Y1, Y0, (DX)
 	ADDQ       CX, DX
 	ADDQ       $+6, AX
-	JMP        sweep712
+	JMP        sweep721
 
-shorter744:
+shorter753:
 	CMPQ         CX, $+5
-	JLT          shorter749
+	JLT          shorter758
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -9908,7 +9908,7 @@ shorter744:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), R9
 
-repeat750:
+repeat759:
 	VMASKMOVPS   (BX), Y0, Y6
 	VBROADCASTSS (DI), Y7
 	VFMADD231PS  Y7, Y6, Y2
@@ -9924,10 +9924,10 @@ repeat750:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat750
+	JNE          repeat759
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip751
+	JEQ          skip760
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -9949,10 +9949,10 @@ repeat750:
 	VADDPS       Y6, Y1, Y1
 	ADDQ         CX, DX
 
-skip751:
+skip760:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip752
+	JEQ          skip761
 	VBROADCASTSS constants<>+0(SB), Y6
 	VMAXPS       Y2, Y6, Y2
 	VMAXPS       Y3, Y6, Y3
@@ -9960,10 +9960,10 @@ skip751:
 	VMAXPS       Y5, Y6, Y5
 	VMAXPS       Y1, Y6, Y1
 
-skip752:
+skip761:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip753
+	JEQ          skip762
 	VBROADCASTSS constants<>+0(SB), Y6
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -9996,7 +9996,7 @@ skip752:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip753:
+skip762:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -10013,11 +10013,11 @@ skip753:
 	VMASKMOVPS Y1, Y0, (DX)
 	ADDQ       CX, DX
 	ADDQ       $+5, AX
-	JMP        sweep712
+	JMP        sweep721
 
-shorter749:
+shorter758:
 	CMPQ         CX, $+4
-	JLT          shorter754
+	JLT          shorter763
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -10050,7 +10050,7 @@ shorter749:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), R9
 
-repeat755:
+repeat764:
 	VMASKMOVPS   (BX), Y0, Y5
 	VBROADCASTSS (DI), Y6
 	VFMADD231PS  Y6, Y5, Y2
@@ -10064,10 +10064,10 @@ repeat755:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat755
+	JNE          repeat764
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip756
+	JEQ          skip765
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -10086,20 +10086,20 @@ repeat755:
 	VADDPS       Y5, Y1, Y1
 	ADDQ         CX, DX
 
-skip756:
+skip765:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip757
+	JEQ          skip766
 	VBROADCASTSS constants<>+0(SB), Y5
 	VMAXPS       Y2, Y5, Y2
 	VMAXPS       Y3, Y5, Y3
 	VMAXPS       Y4, Y5, Y4
 	VMAXPS       Y1, Y5, Y1
 
-skip757:
+skip766:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip758
+	JEQ          skip767
 	VBROADCASTSS constants<>+0(SB), Y5
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -10127,7 +10127,7 @@ skip757:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip758:
+skip767:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -10142,11 +10142,11 @@ skip758:
 	VMASKMOVPS Y1, Y0, (DX)
 	ADDQ       CX, DX
 	ADDQ       $+4, AX
-	JMP        sweep712
+	JMP        sweep721
 
-shorter754:
+shorter763:
 	CMPQ         CX, $+3
-	JLT          shorter759
+	JLT          shorter768
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -10174,7 +10174,7 @@ shorter754:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), R8
 
-repeat760:
+repeat769:
 	VMASKMOVPS   (BX), Y0, Y4
 	VBROADCASTSS (DI), Y5
 	VFMADD231PS  Y5, Y4, Y2
@@ -10185,10 +10185,10 @@ repeat760:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat760
+	JNE          repeat769
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip761
+	JEQ          skip770
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -10204,19 +10204,19 @@ repeat760:
 	VADDPS       Y4, Y1, Y1
 	ADDQ         CX, DX
 
-skip761:
+skip770:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip762
+	JEQ          skip771
 	VBROADCASTSS constants<>+0(SB), Y4
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y3, Y4, Y3
 	VMAXPS       Y1, Y4, Y1
 
-skip762:
+skip771:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip763
+	JEQ          skip772
 	VBROADCASTSS constants<>+0(SB), Y4
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -10239,7 +10239,7 @@ skip762:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip763:
+skip772:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -10252,11 +10252,11 @@ skip763:
 	VMASKMOVPS Y1, Y0, (DX)
 	ADDQ       CX, DX
 	ADDQ       $+3, AX
-	JMP        sweep712
+	JMP        sweep721
 
-shorter759:
+shorter768:
 	CMPQ         CX, $+2
-	JLT          shorter764
+	JLT          shorter773
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -10281,7 +10281,7 @@ shorter759:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), R8
 
-repeat765:
+repeat774:
 	VMASKMOVPS   (BX), Y0, Y3
 	VBROADCASTSS (DI), Y4
 	VFMADD231PS  Y4, Y3, Y2
@@ -10290,10 +10290,10 @@ repeat765:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat765
+	JNE          repeat774
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip766
+	JEQ          skip775
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -10306,18 +10306,18 @@ repeat765:
 	VADDPS       Y3, Y1, Y1
 	ADDQ         CX, DX
 
-skip766:
+skip775:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip767
+	JEQ          skip776
 	VBROADCASTSS constants<>+0(SB), Y3
 	VMAXPS       Y2, Y3, Y2
 	VMAXPS       Y1, Y3, Y1
 
-skip767:
+skip776:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip768
+	JEQ          skip777
 	VBROADCASTSS constants<>+0(SB), Y3
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -10335,7 +10335,7 @@ skip767:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip768:
+skip777:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -10346,11 +10346,11 @@ skip768:
 	VMASKMOVPS Y1, Y0, (DX)
 	ADDQ       CX, DX
 	ADDQ       $+2, AX
-	JMP        sweep712
+	JMP        sweep721
 
-shorter764:
+shorter773:
 	CMPQ         CX, $+1
-	JLT          done713
+	JLT          done722
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -10372,17 +10372,17 @@ shorter764:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), CX
 
-repeat769:
+repeat778:
 	VMASKMOVPS   (BX), Y0, Y2
 	VBROADCASTSS (DI), Y3
 	VFMADD231PS  Y3, Y2, Y1
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         CX
-	JNE          repeat769
+	JNE          repeat778
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip770
+	JEQ          skip779
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -10392,17 +10392,17 @@ repeat769:
 	VADDPS       Y2, Y1, Y1
 	ADDQ         CX, DX
 
-skip770:
+skip779:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip771
+	JEQ          skip780
 	VBROADCASTSS constants<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 
-skip771:
+skip780:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip772
+	JEQ          skip781
 	VBROADCASTSS constants<>+0(SB), Y2
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -10415,7 +10415,7 @@ skip771:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip772:
+skip781:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -10424,16 +10424,16 @@ skip772:
 	VMASKMOVPS Y1, Y0, (DX)
 	ADDQ       CX, DX
 	ADDQ       $+1, AX
-	JMP        sweep712
+	JMP        sweep721
 
-done713:
+done722:
 	VZEROUPPER
 	RET
 
-wider711:
+wider720:
 	MOVQ         n+8(FP), AX
 	CMPQ         AX, $+15
-	JGT          wider773
+	JGT          wider782
 	MOVQ         n+8(FP), AX
 	SUBQ         $+8, AX
 	VMOVD        AX, X0
@@ -10442,11 +10442,11 @@ wider711:
 	VPCMPGTD     Y1, Y0, Y0
 	MOVQ         $+0, AX
 
-sweep774:
+sweep783:
 	MOVQ         m+0(FP), CX
 	SUBQ         AX, CX
 	CMPQ         CX, $+6
-	JLT          shorter776
+	JLT          shorter785
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -10491,7 +10491,7 @@ sweep774:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), R9
 
-repeat777:
+repeat786:
 	VMOVUPS      (BX), Y13
 	VMASKMOVPS   32(BX), Y0, Y14
 	VBROADCASTSS (DI), Y15
@@ -10516,10 +10516,10 @@ repeat777:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat777
+	JNE          repeat786
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip778
+	JEQ          skip787
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -10556,10 +10556,10 @@ repeat777:
 	VADDPS       Y13, Y1, Y1
 	ADDQ         CX, DX
 
-skip778:
+skip787:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip779
+	JEQ          skip788
 	VBROADCASTSS constants<>+0(SB), Y13
 	VMAXPS       Y2, Y13, Y2
 	VMAXPS       Y3, Y13, Y3
@@ -10574,10 +10574,10 @@ skip778:
 	VMAXPS       Y12, Y13, Y12
 	VMAXPS       Y1, Y13, Y1
 
-skip779:
+skip788:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip780
+	JEQ          skip789
 	VBROADCASTSS constants<>+0(SB), Y13
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -10639,7 +10639,7 @@ skip779:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip780:
+skip789:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -10664,11 +10664,11 @@ skip780:
 	VMASKMOVPS Y1, Y0, 32(DX)
 	ADDQ       CX, DX
 	ADDQ       $+6, AX
-	JMP        sweep774
+	JMP        sweep783
 
-shorter776:
+shorter785:
 	CMPQ         CX, $+5
-	JLT          shorter781
+	JLT          shorter790
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -10709,7 +10709,7 @@ shorter776:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), R9
 
-repeat782:
+repeat791:
 	VMOVUPS      (BX), Y11
 	VMASKMOVPS   32(BX), Y0, Y12
 	VBROADCASTSS (DI), Y13
@@ -10731,10 +10731,10 @@ repeat782:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat782
+	JNE          repeat791
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip783
+	JEQ          skip792
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -10766,10 +10766,10 @@ repeat782:
 	VADDPS       Y11, Y1, Y1
 	ADDQ         CX, DX
 
-skip783:
+skip792:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip784
+	JEQ          skip793
 	VBROADCASTSS constants<>+0(SB), Y11
 	VMAXPS       Y2, Y11, Y2
 	VMAXPS       Y3, Y11, Y3
@@ -10782,10 +10782,10 @@ skip783:
 	VMAXPS       Y10, Y11, Y10
 	VMAXPS       Y1, Y11, Y1
 
-skip784:
+skip793:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip785
+	JEQ          skip794
 	VBROADCASTSS constants<>+0(SB), Y11
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -10838,7 +10838,7 @@ skip784:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip785:
+skip794:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -10860,11 +10860,11 @@ skip785:
 	VMASKMOVPS Y1, Y0, 32(DX)
 	ADDQ       CX, DX
 	ADDQ       $+5, AX
-	JMP        sweep774
+	JMP        sweep783
 
-shorter781:
+shorter790:
 	CMPQ         CX, $+4
-	JLT          shorter786
+	JLT          shorter795
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -10901,7 +10901,7 @@ shorter781:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), R9
 
-repeat787:
+repeat796:
 	VMOVUPS      (BX), Y9
 	VMASKMOVPS   32(BX), Y0, Y10
 	VBROADCASTSS (DI), Y11
@@ -10920,10 +10920,10 @@ repeat787:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat787
+	JNE          repeat796
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip788
+	JEQ          skip797
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -10950,10 +10950,10 @@ repeat787:
 	VADDPS       Y9, Y1, Y1
 	ADDQ         CX, DX
 
-skip788:
+skip797:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip789
+	JEQ          skip798
 	VBROADCASTSS constants<>+0(SB), Y9
 	VMAXPS       Y2, Y9, Y2
 	VMAXPS       Y3, Y9, Y3
@@ -10964,10 +10964,10 @@ skip788:
 	VMAXPS       Y8, Y9, Y8
 	VMAXPS       Y1, Y9, Y1
 
-skip789:
+skip798:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip790
+	JEQ          skip799
 	VBROADCASTSS constants<>+0(SB), Y9
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -11011,7 +11011,7 @@ skip789:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip790:
+skip799:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -11030,11 +11030,11 @@ skip790:
 	VMASKMOVPS Y1, Y0, 32(DX)
 	ADDQ       CX, DX
 	ADDQ       $+4, AX
-	JMP        sweep774
+	JMP        sweep783
 
-shorter786:
+shorter795:
 	CMPQ         CX, $+3
-	JLT          shorter791
+	JLT          shorter800
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -11065,7 +11065,7 @@ shorter786:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), R8
 
-repeat792:
+repeat801:
 	VMOVUPS      (BX), Y7
 	VMASKMOVPS   32(BX), Y0, Y8
 	VBROADCASTSS (DI), Y9
@@ -11080,10 +11080,10 @@ repeat792:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat792
+	JNE          repeat801
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip793
+	JEQ          skip802
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -11105,10 +11105,10 @@ repeat792:
 	VADDPS       Y7, Y1, Y1
 	ADDQ         CX, DX
 
-skip793:
+skip802:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip794
+	JEQ          skip803
 	VBROADCASTSS constants<>+0(SB), Y7
 	VMAXPS       Y2, Y7, Y2
 	VMAXPS       Y3, Y7, Y3
@@ -11117,10 +11117,10 @@ skip793:
 	VMAXPS       Y6, Y7, Y6
 	VMAXPS       Y1, Y7, Y1
 
-skip794:
+skip803:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip795
+	JEQ          skip804
 	VBROADCASTSS constants<>+0(SB), Y7
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -11155,7 +11155,7 @@ skip794:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip795:
+skip804:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -11171,11 +11171,11 @@ skip795:
 	VMASKMOVPS Y1, Y0, 32(DX)
 	ADDQ       CX, DX
 	ADDQ       $+3, AX
-	JMP        sweep774
+	JMP        sweep783
 
-shorter791:
+shorter800:
 	CMPQ         CX, $+2
-	JLT          shorter796
+	JLT          shorter805
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -11202,7 +11202,7 @@ shorter791:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), R8
 
-repeat797:
+repeat806:
 	VMOVUPS      (BX), Y5
 	VMASKMOVPS   32(BX), Y0, Y6
 	VBROADCASTSS (DI), Y7
@@ -11214,10 +11214,10 @@ repeat797:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat797
+	JNE          repeat806
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip798
+	JEQ          skip807
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -11234,20 +11234,20 @@ repeat797:
 	VADDPS       Y5, Y1, Y1
 	ADDQ         CX, DX
 
-skip798:
+skip807:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip799
+	JEQ          skip808
 	VBROADCASTSS constants<>+0(SB), Y5
 	VMAXPS       Y2, Y5, Y2
 	VMAXPS       Y3, Y5, Y3
 	VMAXPS       Y4, Y5, Y4
 	VMAXPS       Y1, Y5, Y1
 
-skip799:
+skip808:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip800
+	JEQ          skip809
 	VBROADCASTSS constants<>+0(SB), Y5
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -11273,7 +11273,7 @@ skip799:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip800:
+skip809:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -11286,11 +11286,11 @@ skip800:
 	VMASKMOVPS Y1, Y0, 32(DX)
 	ADDQ       CX, DX
 	ADDQ       $+2, AX
-	JMP        sweep774
+	JMP        sweep783
 
-shorter796:
+shorter805:
 	CMPQ         CX, $+1
-	JLT          done775
+	JLT          done784
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -11313,7 +11313,7 @@ shorter796:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), CX
 
-repeat801:
+repeat810:
 	VMOVUPS      (BX), Y3
 	VMASKMOVPS   32(BX), Y0, Y4
 	VBROADCASTSS (DI), Y5
@@ -11322,10 +11322,10 @@ repeat801:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         CX
-	JNE          repeat801
+	JNE          repeat810
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip802
+	JEQ          skip811
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -11337,18 +11337,18 @@ repeat801:
 	VADDPS       Y3, Y1, Y1
 	ADDQ         CX, DX
 
-skip802:
+skip811:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip803
+	JEQ          skip812
 	VBROADCASTSS constants<>+0(SB), Y3
 	VMAXPS       Y2, Y3, Y2
 	VMAXPS       Y1, Y3, Y1
 
-skip803:
+skip812:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip804
+	JEQ          skip813
 	VBROADCASTSS constants<>+0(SB), Y3
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -11365,7 +11365,7 @@ skip803:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip804:
+skip813:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -11375,20 +11375,20 @@ skip804:
 	VMASKMOVPS Y1, Y0, 32(DX)
 	ADDQ       CX, DX
 	ADDQ       $+1, AX
-	JMP        sweep774
+	JMP        sweep783
 
-done775:
+done784:
 	VZEROUPPER
 	RET
 
-wider773:
+wider782:
 	MOVQ $+0, AX
 
-sweep805:
+sweep814:
 	MOVQ         m+0(FP), CX
 	SUBQ         AX, CX
 	CMPQ         CX, $+6
-	JLT          shorter807
+	JLT          shorter816
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -11433,7 +11433,7 @@ sweep805:
 	VMOVAPS      Y0, Y0
 	MOVQ         k+16(FP), R9
 
-repeat808:
+repeat817:
 	VMOVUPS      (BX), Y12
 	VMOVUPS      32(BX), Y13
 	VBROADCASTSS (DI), Y14
@@ -11458,10 +11458,10 @@ repeat808:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat808
+	JNE          repeat817
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip809
+	JEQ          skip818
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -11498,10 +11498,10 @@ repeat808:
 	VADDPS       Y12, Y0, Y0
 	ADDQ         CX, DX
 
-skip809:
+skip818:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip810
+	JEQ          skip819
 	VBROADCASTSS constants<>+0(SB), Y12
 	VMAXPS       Y1, Y12, Y1
 	VMAXPS       Y2, Y12, Y2
@@ -11516,10 +11516,10 @@ skip809:
 	VMAXPS       Y11, Y12, Y11
 	VMAXPS       Y0, Y12, Y0
 
-skip810:
+skip819:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip811
+	JEQ          skip820
 	VBROADCASTSS constants<>+0(SB), Y12
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -11581,7 +11581,7 @@ skip810:
 	VMOVAPS      Y0, Y0
 	ADDQ         CX, DX
 
-skip811:
+skip820:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -11606,11 +11606,11 @@ skip811:
 	VMOVUPS Y0, 32(DX)
 	ADDQ    CX, DX
 	ADDQ    $+6, AX
-	JMP     sweep805
+	JMP     sweep814
 
-shorter807:
+shorter816:
 	CMPQ         CX, $+5
-	JLT          shorter812
+	JLT          shorter821
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -11651,7 +11651,7 @@ shorter807:
 	VMOVAPS      Y0, Y0
 	MOVQ         k+16(FP), R9
 
-repeat813:
+repeat822:
 	VMOVUPS      (BX), Y10
 	VMOVUPS      32(BX), Y11
 	VBROADCASTSS (DI), Y12
@@ -11673,10 +11673,10 @@ repeat813:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat813
+	JNE          repeat822
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip814
+	JEQ          skip823
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -11708,10 +11708,10 @@ repeat813:
 	VADDPS       Y10, Y0, Y0
 	ADDQ         CX, DX
 
-skip814:
+skip823:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip815
+	JEQ          skip824
 	VBROADCASTSS constants<>+0(SB), Y10
 	VMAXPS       Y1, Y10, Y1
 	VMAXPS       Y2, Y10, Y2
@@ -11724,10 +11724,10 @@ skip814:
 	VMAXPS       Y9, Y10, Y9
 	VMAXPS       Y0, Y10, Y0
 
-skip815:
+skip824:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip816
+	JEQ          skip825
 	VBROADCASTSS constants<>+0(SB), Y10
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -11780,7 +11780,7 @@ skip815:
 	VMOVAPS      Y0, Y0
 	ADDQ         CX, DX
 
-skip816:
+skip825:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -11802,11 +11802,11 @@ skip816:
 	VMOVUPS Y0, 32(DX)
 	ADDQ    CX, DX
 	ADDQ    $+5, AX
-	JMP     sweep805
+	JMP     sweep814
 
-shorter812:
+shorter821:
 	CMPQ         CX, $+4
-	JLT          shorter817
+	JLT          shorter826
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -11843,7 +11843,7 @@ shorter812:
 	VMOVAPS      Y0, Y0
 	MOVQ         k+16(FP), R9
 
-repeat818:
+repeat827:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
 	VBROADCASTSS (DI), Y10
@@ -11862,10 +11862,10 @@ repeat818:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat818
+	JNE          repeat827
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip819
+	JEQ          skip828
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -11892,10 +11892,10 @@ repeat818:
 	VADDPS       Y8, Y0, Y0
 	ADDQ         CX, DX
 
-skip819:
+skip828:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip820
+	JEQ          skip829
 	VBROADCASTSS constants<>+0(SB), Y8
 	VMAXPS       Y1, Y8, Y1
 	VMAXPS       Y2, Y8, Y2
@@ -11906,10 +11906,10 @@ skip819:
 	VMAXPS       Y7, Y8, Y7
 	VMAXPS       Y0, Y8, Y0
 
-skip820:
+skip829:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip821
+	JEQ          skip830
 	VBROADCASTSS constants<>+0(SB), Y8
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -11953,7 +11953,7 @@ skip820:
 	VMOVAPS      Y0, Y0
 	ADDQ         CX, DX
 
-skip821:
+skip830:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -11972,11 +11972,11 @@ skip821:
 	VMOVUPS Y0, 32(DX)
 	ADDQ    CX, DX
 	ADDQ    $+4, AX
-	JMP     sweep805
+	JMP     sweep814
 
-shorter817:
+shorter826:
 	CMPQ         CX, $+3
-	JLT          shorter822
+	JLT          shorter831
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -12007,7 +12007,7 @@ shorter817:
 	VMOVAPS      Y0, Y0
 	MOVQ         k+16(FP), R8
 
-repeat823:
+repeat832:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VBROADCASTSS (DI), Y8
@@ -12022,10 +12022,10 @@ repeat823:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat823
+	JNE          repeat832
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip824
+	JEQ          skip833
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -12047,10 +12047,10 @@ repeat823:
 	VADDPS       Y6, Y0, Y0
 	ADDQ         CX, DX
 
-skip824:
+skip833:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip825
+	JEQ          skip834
 	VBROADCASTSS constants<>+0(SB), Y6
 	VMAXPS       Y1, Y6, Y1
 	VMAXPS       Y2, Y6, Y2
@@ -12059,10 +12059,10 @@ skip824:
 	VMAXPS       Y5, Y6, Y5
 	VMAXPS       Y0, Y6, Y0
 
-skip825:
+skip834:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip826
+	JEQ          skip835
 	VBROADCASTSS constants<>+0(SB), Y6
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -12097,7 +12097,7 @@ skip825:
 	VMOVAPS      Y0, Y0
 	ADDQ         CX, DX
 
-skip826:
+skip835:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -12113,11 +12113,11 @@ skip826:
 	VMOVUPS Y0, 32(DX)
 	ADDQ    CX, DX
 	ADDQ    $+3, AX
-	JMP     sweep805
+	JMP     sweep814
 
-shorter822:
+shorter831:
 	CMPQ         CX, $+2
-	JLT          shorter827
+	JLT          shorter836
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -12144,7 +12144,7 @@ shorter822:
 	VMOVAPS      Y0, Y0
 	MOVQ         k+16(FP), R8
 
-repeat828:
+repeat837:
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	VBROADCASTSS (DI), Y6
@@ -12156,10 +12156,10 @@ repeat828:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat828
+	JNE          repeat837
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip829
+	JEQ          skip838
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -12176,20 +12176,20 @@ repeat828:
 	VADDPS       Y4, Y0, Y0
 	ADDQ         CX, DX
 
-skip829:
+skip838:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip830
+	JEQ          skip839
 	VBROADCASTSS constants<>+0(SB), Y4
 	VMAXPS       Y1, Y4, Y1
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y3, Y4, Y3
 	VMAXPS       Y0, Y4, Y0
 
-skip830:
+skip839:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip831
+	JEQ          skip840
 	VBROADCASTSS constants<>+0(SB), Y4
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -12215,7 +12215,7 @@ skip830:
 	VMOVAPS      Y0, Y0
 	ADDQ         CX, DX
 
-skip831:
+skip840:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -12228,11 +12228,11 @@ skip831:
 	VMOVUPS Y0, 32(DX)
 	ADDQ    CX, DX
 	ADDQ    $+2, AX
-	JMP     sweep805
+	JMP     sweep814
 
-shorter827:
+shorter836:
 	CMPQ         CX, $+1
-	JLT          done806
+	JLT          done815
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -12255,7 +12255,7 @@ shorter827:
 	VMOVAPS      Y0, Y0
 	MOVQ         k+16(FP), CX
 
-repeat832:
+repeat841:
 	VMOVUPS      (BX), Y2
 	VMOVUPS      32(BX), Y3
 	VBROADCASTSS (DI), Y4
@@ -12264,10 +12264,10 @@ repeat832:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         CX
-	JNE          repeat832
+	JNE          repeat841
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip833
+	JEQ          skip842
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -12279,18 +12279,18 @@ repeat832:
 	VADDPS       Y2, Y0, Y0
 	ADDQ         CX, DX
 
-skip833:
+skip842:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip834
+	JEQ          skip843
 	VBROADCASTSS constants<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMAXPS       Y0, Y2, Y0
 
-skip834:
+skip843:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip835
+	JEQ          skip844
 	VBROADCASTSS constants<>+0(SB), Y2
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -12307,7 +12307,7 @@ skip834:
 	VMOVAPS      Y0, Y0
 	ADDQ         CX, DX
 
-skip835:
+skip844:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -12317,9 +12317,9 @@ skip835:
 	VMOVUPS Y0, 32(DX)
 	ADDQ    CX, DX
 	ADDQ    $+1, AX
-	JMP     sweep805
+	JMP     sweep814
 
-done806:
+done815:
 	VZEROUPPER
 	RET
 

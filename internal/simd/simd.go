@@ -5,7 +5,7 @@
 // definition: the assembly is tested against it. Nothing here allocates.
 //
 // The widest level that the processor has is chosen at start-up. The environment variable
-// HEED_SIMD (avx512, avx2, neon or go) picks another; one that the processor lacks is ignored.
+// HEED_SIMD (avx512bf16, avx512, avx2, neon or go) picks another; one that the processor lacks is ignored.
 package simd
 
 import (
@@ -25,5 +25,5 @@ func init() {
 	use(levels[max(0, slices.Index(levels, os.Getenv("HEED_SIMD")))])
 }
 
-// Level names the instruction set in use: avx512, avx2, neon or go.
+// Level names the instruction set in use: avx512bf16, avx512, avx2, neon or go.
 func Level() string { return level }

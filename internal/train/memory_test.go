@@ -50,7 +50,7 @@ func TestTrainersShareBackendsAndKeepTheirResults(t *testing.T) {
 	opened := 0
 	shared := train.NewPool(func() ops.Backend {
 		opened++
-		return cpu.New()
+		return cpu.NewTraining()
 	})
 	var sharing, alone []*train.Trainer
 	for _, name := range model.Names() {

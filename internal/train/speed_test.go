@@ -41,7 +41,7 @@ func (w workload) Draw(e *task.Episode, rng *rand.Rand) {
 	fill(&e.Target, w.targets)
 }
 
-func cpuPool() *train.Pool { return train.NewPool(func() ops.Backend { return cpu.New() }) }
+func cpuPool() *train.Pool { return train.NewPool(func() ops.Backend { return cpu.NewTraining() }) }
 
 func (w workload) job(t testing.TB, threads int, backends *train.Pool) train.Job {
 	shape := task.Bare(w.inputs, w.outputs)

@@ -26,8 +26,9 @@ func main() {
 	if len(os.Args) != 2 {
 		log.Fatal("usage: gen DIRECTORY")
 	}
-	generate("loops", arithmetic, maths, reductions, covariance, softmax, rows, transpose, floatControl)
+	generate("loops", arithmetic, maths, reductions, covariance, softmax, rows, pack, transpose, floatControl)
 	generate("panel", panel)
+	generate("panel_bfloat16", bfloat16Panel)
 	neonPanel()
 }
 
@@ -46,6 +47,9 @@ func generate(name string, parts ...func()) {
 	check(err)
 	if spill := regexp.MustCompile(`.*\bY(1[6-9]|[23]\d)\b.*`).Find(text); spill != nil {
 		log.Fatalf("AVX2 has only 16 registers: %s", spill)
+	}
+	if name == "panel_bfloat16" {
+		text = withDotProducts(text)
 	}
 	write(name+"_amd64.s", text)
 	text, err = printer.NewStubs(config).Print(file)

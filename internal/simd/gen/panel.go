@@ -21,22 +21,22 @@ const panelSignature = "func(m, n, k int, a *float32, aRow, aCol int, b *float32
 	"c *float32, cRow int, add *float32, addRow int, gate *float32, relu bool)"
 
 // panel computes m rows of a product that is at most one tile wide. m, n and k are positive.
-func panel() {
-	function("panel", panelSignature, func(s isa) {
-		tiles := s.tiles()
-		for i, t := range tiles[:len(tiles)-1] {
-			widest, wider := t.vectors*s.lanes, newLabel("wider")
-			if tiles[i+1].vectors == t.vectors {
-				widest--
-			}
-			asm.CMPQ(word("n"), imm(widest))
-			asm.JGT(wider)
-			t.sweep()
-			leave()
-			place(wider)
+func panel() { function("panel", panelSignature, isa.panel) }
+
+func (s isa) panel() {
+	tiles := s.tiles()
+	for i, t := range tiles[:len(tiles)-1] {
+		widest, wider := t.vectors*s.lanes, newLabel("wider")
+		if tiles[i+1].vectors == t.vectors {
+			widest--
 		}
-		tiles[len(tiles)-1].sweep()
-	})
+		asm.CMPQ(word("n"), imm(widest))
+		asm.JGT(wider)
+		t.sweep()
+		leave()
+		place(wider)
+	}
+	tiles[len(tiles)-1].sweep()
 }
 
 // sweep runs whole tiles down the panel, and then one of the height that is left.
