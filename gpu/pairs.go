@@ -42,6 +42,15 @@ var kernels = [...]func(q *graph.Node) *graph.Node{
 // distance is √q with a finite gradient at 0.
 func distance(q *graph.Node) *graph.Node { return graph.Sqrt(graph.MaxScalar(q, 1e-24)) }
 
+func (t *translator) covariance(v *value) *graph.Node {
+	own := func(input int) *graph.Node { return v.groups.blocks(t.exact(v.in[input])) }
+	others := func(input int) *graph.Node { return v.keys.blocks(t.exact(v.in[input])) }
+	pairs := func(input int) *graph.Node { return t.pairBlocks(v.in[input], v.groups, v.keys) }
+	sum := graph.Add(pairs(ops.CovarianceSmooth), graph.Mul(own(ops.CovarianceShare), pairs(ops.CovarianceRough)))
+	scaled := graph.Mul(sum, timesTransposed(own(ops.CovarianceAmplitude), others(ops.CovarianceKeyAmplitude)))
+	return v.groups.unblock(graph.Add(scaled, timesTransposed(own(ops.CovarianceFeatures), others(ops.CovarianceKeyFeatures))))
+}
+
 // pairBlocks returns a pair matrix as [t, i, j].
 func (t *translator) pairBlocks(in *value, groups, keys *grouping) *graph.Node {
 	x := t.nodes[in]

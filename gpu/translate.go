@@ -60,6 +60,7 @@ var translations = [ops.OpCount]struct {
 	ops.OpAttentionWeights: {(*translator).attentionWeights, makesPairs},
 	ops.OpPairs:            {(*translator).pairs, makesPairs},
 	ops.OpKernel:           {(*translator).kernel, makesPairs},
+	ops.OpCovariance:       {(*translator).covariance, makesPairs},
 	ops.OpApply:            {(*translator).applyPairs, readsPairs},
 	ops.OpWhiten:           {(*translator).whiten, makesPairs},
 	ops.OpDiagonal:         {(*translator).diagonal, readsPairs},

@@ -82,6 +82,7 @@ var table = [ops.OpCount]op{
 	ops.OpAttentionWeights: {(*Engine).attentionWeights, nil},
 	ops.OpPairs:            {(*Engine).pairs, (*Engine).pairsGrad},
 	ops.OpKernel:           {(*Engine).kernel, (*Engine).kernelGrad},
+	ops.OpCovariance:       {(*Engine).covariance, (*Engine).covarianceGrad},
 	ops.OpApply:            {(*Engine).applyPairs, (*Engine).applyPairsGrad},
 	ops.OpWhiten:           {(*Engine).whiten, (*Engine).whitenGrad},
 	ops.OpDiagonal:         {(*Engine).diagonal, (*Engine).diagonalGrad},

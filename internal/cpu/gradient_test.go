@@ -90,6 +90,19 @@ func opTrials() map[string]func(p *probe) ops.Value {
 		"noise": func(p *probe) ops.Value {
 			return p.points(2).Mul(p.Normal(p.groups, 2, ops.Random{Keys: []uint64{1, 2, 3, 4}}))
 		},
+		"covariance": func(p *probe) ops.Value {
+			return ops.Covariance{
+				Smooth: p.points(p.keys.Widest()), Rough: p.points(p.keys.Widest()), Share: p.points(1), Amplitude: p.points(1), KeyAmplitude: p.others(1),
+				Features: p.points(2), KeyFeatures: p.others(2), Groups: p.groups, Keys: p.keys,
+			}.Pairs()
+		},
+		"covariance of a set with itself": func(p *probe) ops.Value {
+			pairs, column := p.points(p.groups.Widest()), p.points(1)
+			return ops.Covariance{
+				Smooth: pairs, Rough: pairs, Share: p.Full(0.5, column.Rows, 1), Amplitude: column, KeyAmplitude: column,
+				Features: column, KeyFeatures: column, Groups: p.groups, Keys: p.groups,
+			}.Pairs()
+		},
 		"whiten":   whitened,
 		"diagonal": func(p *probe) ops.Value { return p.points(p.groups.Widest()).Diagonal(p.groups) },
 	}

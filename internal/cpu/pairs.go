@@ -9,13 +9,17 @@ import (
 // second set.
 type block struct{ i, n, j, m int }
 
+func blockOf(groups, keys ops.Groups, task int) (b block) {
+	b.i, b.n = groups.Span(task)
+	b.j, b.m = keys.Span(task)
+	return b
+}
+
 // eachBlock visits the tasks that have pairs, and takes back what each visit took from the arena.
 func (e *Engine) eachBlock(groups, keys ops.Groups, visit func(b block)) {
 	mark := e.arena.Mark()
 	for t := range groups.Tasks() {
-		var b block
-		b.i, b.n = groups.Span(t)
-		if b.j, b.m = keys.Span(t); b.n > 0 && b.m > 0 {
+		if b := blockOf(groups, keys, t); b.n > 0 && b.m > 0 {
 			visit(b)
 			e.arena.Release(mark)
 		}
@@ -28,6 +32,11 @@ func clearSpare(room []float32, keys ops.Groups) []float32 {
 		clear(room)
 	}
 	return room
+}
+
+// clearSpareOf zeroes the spare columns in one task's rows of a pair matrix.
+func (e *Engine) clearSpareOf(matrix []float32, cols int, t block) {
+	simd.CopyRows(from(rowsAt(matrix, cols, t), t.m), cols, e.zeros(cols-t.m), 0, t.n, cols-t.m)
 }
 
 // innerProducts fills and returns out, the pair matrix of a_i·b_j, for points of d columns.
@@ -84,8 +93,9 @@ func (e *Engine) pairs(n *ops.Node, s *slot) {
 	e.innerProducts(s.data, e.data(n.In[0]), e.data(n.In[1]), d, n.Groups, n.Keys)
 }
 
-func (e *Engine) pairsGrad(n *ops.Node, s *slot) {
-	a, b := n.In[0], n.In[1]
+func (e *Engine) pairsGrad(n *ops.Node, s *slot) { e.innerProductsGrad(n, s, n.In[0], n.In[1]) }
+
+func (e *Engine) innerProductsGrad(n *ops.Node, s *slot, a, b ops.Ref) {
 	_, d := e.shape(a)
 	if e.live(a) {
 		e.addApplied(e.grad(a), s.grad, e.data(b), d, n.Groups, n.Keys)
@@ -128,9 +138,7 @@ func (e *Engine) kernel(n *ops.Node, s *slot) {
 		}
 		simd.Distances(values, n.Cols, a[t.i*d:], e.transpose(b[t.j*d:], d, t.m, d), t.n, t.m, d)
 		kernels[n.Int](values, slopes, values)
-		for i := 0; i < t.n && t.m < n.Cols; i++ {
-			clear(row(values, n.Cols, i)[t.m:])
-		}
+		e.clearSpareOf(s.data, n.Cols, t)
 	})
 }
 

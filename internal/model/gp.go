@@ -31,7 +31,7 @@ func (m *gp) describe(g *ops.Graph, set *task.Set, r ops.Random) described {
 
 func (m *gp) Encode(g *ops.Graph, e *Encoding) {
 	hyperparameters := m.Regression.hyperparameters(g, e.Context.Groups.Tasks(), ops.Value{})
-	e.Values = m.Regression.condition(e.Values, m.describe(g, e.Context, e.Random), hyperparameters, nil, e.Context)
+	e.Values = m.Regression.condition(e.Values, m.describe(g, e.Context, e.Random), hyperparameters, e.Context)
 }
 
 func (m *gp) Answer(g *ops.Graph, e *Encoding, targets *task.Set) Prediction {
@@ -40,7 +40,7 @@ func (m *gp) Answer(g *ops.Graph, e *Encoding, targets *task.Set) Prediction {
 }
 
 func (m *gp) Process(g *ops.Graph, e *Encoding, targets *task.Set) Process {
-	return m.Regression.at(e.Values, e.Context.Groups, m.describe(g, targets, e.Random), nil)
+	return m.Regression.at(e.Values, e.Context.Groups, m.describe(g, targets, e.Random))
 }
 
 func (m *gp) Loss(g *ops.Graph, e *Encoding, batch *task.Batch) ops.Value {

@@ -68,7 +68,7 @@ func (h *hybrid) Encode(g *ops.Graph, e *Encoding) {
 	p, groups := h.Population.describe(g, e.Context, e.Random), e.Context.Groups
 	y, seen := g.Input(e.Context.Y, p.mean.Rows, p.mean.Cols), g.Input(e.Context.Seen, p.mean.Rows, p.mean.Cols)
 	// The pilot borrows the encoding's memory, and keeps nothing in it.
-	e.Values = h.Pilot.condition(e.Values, p, h.Pilot.hyperparameters(g, groups.Tasks(), ops.Value{}), h.Population.Features, e.Context)
+	e.Values = h.Pilot.condition(e.Values, p, h.Pilot.hyperparameters(g, groups.Tasks(), ops.Value{}), e.Context)
 	misses, stretch := h.Pilot.misses(e.Values, groups)
 	e.Values = e.Values[:0]
 	tokens := h.Embed.Apply(ops.Concat(p.traits, y, y.Sub(p.mean).Mul(seen), seen,
@@ -82,7 +82,7 @@ func (h *hybrid) Encode(g *ops.Graph, e *Encoding) {
 	h.adjust(&p, tokens)
 
 	change := h.Hyperparameters.Apply(h.Summary.ReLU(ops.Concat(tokens.Mean(groups), contextSize(g, groups))))
-	e.Values = h.Regression.condition(e.Values, p, h.Regression.hyperparameters(g, groups.Tasks(), change), h.Population.Features, e.Context)
+	e.Values = h.Regression.condition(e.Values, p, h.Regression.hyperparameters(g, groups.Tasks(), change), e.Context)
 }
 
 // contextSize returns a column that rises from -1 toward 1 with each task's number of points, and
@@ -113,7 +113,7 @@ func (h *hybrid) read(g *ops.Graph, e *Encoding, targets *task.Set) (p described
 }
 
 func (h *hybrid) regress(e *Encoding, targets described) Process {
-	return h.Regression.at(e.Values[len(h.Blocks)*keptPerBlock:], e.Context.Groups, targets, h.Population.Features)
+	return h.Regression.at(e.Values[len(h.Blocks)*keptPerBlock:], e.Context.Groups, targets)
 }
 
 func (h *hybrid) answer(g *ops.Graph, e *Encoding, targets *task.Set) (Prediction, ops.Value) {

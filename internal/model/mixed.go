@@ -19,7 +19,7 @@ func newMixed(s Settings, shape *task.Shape) (Model, error) {
 
 func (m *mixed) Encode(g *ops.Graph, e *Encoding) {
 	hyperparameters := m.Regression.hyperparameters(g, e.Context.Groups.Tasks(), ops.Value{})
-	e.Values = m.Regression.condition(e.Values, m.Population.describe(g, e.Context, e.Random), hyperparameters, m.Population.Features, e.Context)
+	e.Values = m.Regression.condition(e.Values, m.Population.describe(g, e.Context, e.Random), hyperparameters, e.Context)
 }
 
 func (m *mixed) Answer(g *ops.Graph, e *Encoding, targets *task.Set) Prediction {
@@ -28,7 +28,7 @@ func (m *mixed) Answer(g *ops.Graph, e *Encoding, targets *task.Set) Prediction 
 }
 
 func (m *mixed) Process(g *ops.Graph, e *Encoding, targets *task.Set) Process {
-	return m.Regression.at(e.Values, e.Context.Groups, m.Population.describe(g, targets, e.Random), m.Population.Features)
+	return m.Regression.at(e.Values, e.Context.Groups, m.Population.describe(g, targets, e.Random))
 }
 
 func (m *mixed) Loss(g *ops.Graph, e *Encoding, batch *task.Batch) ops.Value {

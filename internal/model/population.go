@@ -63,6 +63,8 @@ type described struct {
 	// mean and the logs of the factors on the amplitude and the noise have a column per output. All
 	// three are absent with no population.
 	mean, amplitude, noise ops.Value
+	// features has a block of columns per output, and is absent with them.
+	features ops.Value
 }
 
 func (p *population) describe(g *ops.Graph, set *task.Set, r ops.Random) described {
@@ -73,9 +75,15 @@ func (p *population) describe(g *ops.Graph, set *task.Set, r ops.Random) describ
 		waves = p.Waves.Apply(near).Map(ops.Sin)
 	}
 	traits := ops.Concat(known, p.Net.ReLU(ops.Concat(known, waves)))
+	var layers nn.SideBySide
+	layers.Add(g, p.Mean, p.Amplitude, p.Noise, p.Place)
+	layers.Add(g, p.Features...)
+	all, outputs := layers.Apply(traits), len(p.Features)
+	features := 3*outputs + learntPlaces
 	return described{
-		groups: set.Groups, x: x, place: ops.Concat(x, p.Place.Apply(traits)), traits: traits,
-		mean: p.Mean.Apply(traits), amplitude: p.Amplitude.Apply(traits), noise: p.Noise.Apply(traits),
+		groups: set.Groups, x: x, place: ops.Concat(x, all.Columns(3*outputs, learntPlaces)), traits: traits,
+		mean: all.Columns(0, outputs), amplitude: all.Columns(outputs, outputs), noise: all.Columns(2*outputs, outputs),
+		features: all.Columns(features, all.Cols-features),
 	}
 }
 

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"github.com/heed-np/heed/internal/nn"
 	"github.com/heed-np/heed/internal/ops"
 	"github.com/heed-np/heed/internal/task"
 )
@@ -29,8 +28,8 @@ type Process struct {
 	rough ops.Value
 }
 
-func (r *regression) at(kept []ops.Value, context ops.Groups, p described, features []nn.Linear) Process {
-	s := r.locate(p, kept[keptHyperparameters], features)
+func (r *regression) at(kept []ops.Value, context ops.Groups, p described) Process {
+	s := r.locate(p, kept[keptHyperparameters])
 	return Process{regression: r, targets: s, kept: kept, context: context, rough: s.rough.Kernel(ops.Exponential, p.groups, kept[keptRough], context)}
 }
 

@@ -97,15 +97,13 @@ func bounded(v ops.Value, bound float32) ops.Value {
 type sites struct {
 	described
 	hyperparameters, rough ops.Value
-	// features gives the population's features for an output; nil if there are none.
-	features []nn.Linear
 }
 
-func (r *regression) locate(p described, hyperparameters ops.Value, features []nn.Linear) sites {
+func (r *regression) locate(p described, hyperparameters ops.Value) sites {
 	if p.mean.Present() {
 		p.amplitude, p.noise = bounded(p.amplitude, 5).Map(ops.Exp), bounded(p.noise, 7).Map(ops.Exp)
 	}
-	return sites{p, hyperparameters.Spread(p.groups), p.x.Mul(r.Rough.On(hyperparameters.Graph()).Map(ops.Exp)), features}
+	return sites{p, hyperparameters.Spread(p.groups), p.x.Mul(r.Rough.On(hyperparameters.Graph()).Map(ops.Exp))}
 }
 
 // terms is points under one column's covariance. noise is a variance.
@@ -120,7 +118,8 @@ func (r *regression) terms(s *sites, column int) terms {
 	t := terms{s.groups, s.place.Mul(s.hyperparameters.Columns(first+hyperLengths, r.places)), hyper(hyperAmplitude), hyper(hyperLevel), hyper(hyperRough), hyper(hyperNoise)}
 	if s.mean.Present() {
 		t.amplitude, t.noise = t.amplitude.Mul(s.amplitude.Columns(output, 1)), t.noise.Mul(s.noise.Columns(output, 1))
-		t.features = ops.Concat(t.features, s.features[output].Apply(s.traits).Mul(hyper(hyperFeatures)))
+		width := s.features.Cols / r.outputs
+		t.features = ops.Concat(t.features, s.features.Columns(output*width, width).Mul(hyper(hyperFeatures)))
 	}
 	t.noise = t.noise.Square().Affine(1, r.floor*r.floor)
 	return t
@@ -128,8 +127,10 @@ func (r *regression) terms(s *sites, column int) terms {
 
 // covariance returns the pair matrix of a and b, given that of their short-range kernel.
 func (r *regression) covariance(column int, a, b *terms, rough ops.Value) ops.Value {
-	k := a.place.Kernel(r.kernels[column%len(r.kernels)], a.groups, b.place, b.groups).Add(rough.Mul(a.rough))
-	return k.Mul(a.amplitude.Pairs(a.groups, b.amplitude, b.groups)).Add(a.features.Pairs(a.groups, b.features, b.groups))
+	return ops.Covariance{
+		Smooth: a.place.Kernel(r.kernels[column%len(r.kernels)], a.groups, b.place, b.groups), Rough: rough, Share: a.rough,
+		Amplitude: a.amplitude, KeyAmplitude: b.amplitude, Features: a.features, KeyFeatures: b.features, Groups: a.groups, Keys: b.groups,
+	}.Pairs()
 }
 
 // What an encoding holds: the first two once, then the rest for each column.
@@ -186,9 +187,9 @@ func (r *regression) read(context *task.Set, s *sites, output int, components []
 }
 
 // condition appends to kept the regression of the context's y.
-func (r *regression) condition(kept []ops.Value, p described, hyperparameters ops.Value, features []nn.Linear, context *task.Set) []ops.Value {
+func (r *regression) condition(kept []ops.Value, p described, hyperparameters ops.Value, context *task.Set) []ops.Value {
 	const mostComponents = 8
-	s, groups := r.locate(p, hyperparameters, features), p.groups
+	s, groups := r.locate(p, hyperparameters), p.groups
 	rough := s.rough.Kernel(ops.Exponential, groups, s.rough, groups)
 	kept = append(kept, hyperparameters, s.rough)
 

@@ -36,6 +36,19 @@ func (l *Linear) ReLU(x ops.Value) ops.Value {
 	return x.Dense(l.Weight.On(x.Graph()), l.Bias.On(x.Graph()), true)
 }
 
+// SideBySide is linear layers that read the same input. Narrow ones cost about as much together as each alone.
+type SideBySide struct{ weight, bias ops.Value }
+
+// Add sets more layers beside those so far.
+func (s *SideBySide) Add(g *ops.Graph, layers ...Linear) {
+	for i := range layers {
+		s.weight, s.bias = ops.Concat(s.weight, layers[i].Weight.On(g)), ops.Concat(s.bias, layers[i].Bias.On(g))
+	}
+}
+
+// Apply returns the layers' outputs side by side.
+func (s *SideBySide) Apply(x ops.Value) ops.Value { return x.Dense(s.weight, s.bias, false) }
+
 // MLP is linear layers with ReLU between them.
 type MLP []Linear
 

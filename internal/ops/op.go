@@ -36,11 +36,12 @@ const (
 	OpAttentionKL      // In[0]: the OpAttend node
 	OpAttentionWeights // In[0]: the OpAttend node
 
-	OpPairs    // Groups, Keys
-	OpKernel   // Groups, Keys; Int: the Kernel
-	OpApply    // Groups, Keys
-	OpWhiten   // Groups
-	OpDiagonal // Groups
+	OpPairs      // Groups, Keys
+	OpKernel     // Groups, Keys; Int: the Kernel
+	OpCovariance // In: see CovarianceSmooth; Groups, Keys
+	OpApply      // Groups, Keys
+	OpWhiten     // Groups
+	OpDiagonal   // Groups
 
 	// OpCount is the number of operations.
 	OpCount

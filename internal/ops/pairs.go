@@ -21,6 +21,40 @@ func (v Value) pairwise(op Op, setting int, groups Groups, w Value, keys Groups)
 	return v.graph.record(Node{Signature: s, Groups: groups, Keys: keys})
 }
 
+// Covariance is the pair matrix
+//
+//	Amplitude_i KeyAmplitude_j (Smooth_ij + Share_i Rough_ij) + Features_i·KeyFeatures_j
+//
+// Other ops could compose it, but would each take a pass over the pairs and a matrix of their own.
+type Covariance struct {
+	// Smooth and Rough are pair matrices, and the next three are columns.
+	Smooth, Rough                  Value
+	Share, Amplitude, KeyAmplitude Value
+	Features, KeyFeatures          Value
+	Groups, Keys                   Groups
+}
+
+// The places of an OpCovariance node's inputs.
+const (
+	CovarianceSmooth = iota
+	CovarianceRough
+	CovarianceShare
+	CovarianceAmplitude
+	CovarianceKeyAmplitude
+	CovarianceFeatures
+	CovarianceKeyFeatures
+)
+
+// Pairs records the covariance and returns it.
+func (c Covariance) Pairs() Value {
+	rows, keys, wide := c.Groups.Rows(), c.Keys.Rows(), c.Keys.Widest()
+	inputs := [...]Value{c.Smooth, c.Rough, c.Share, c.Amplitude, c.KeyAmplitude, c.Features, c.KeyFeatures}
+	for i, shape := range [...][2]int{{rows, wide}, {rows, wide}, {rows, 1}, {rows, 1}, {keys, 1}, {rows, c.Features.Cols}, {keys, c.Features.Cols}} {
+		mustFit(shape == [2]int{inputs[i].Rows, inputs[i].Cols}, "covariance", inputs[i], Value{Rows: shape[0], Cols: shape[1]})
+	}
+	return c.Smooth.graph.record(Node{Signature: signature(OpCovariance, rows, wide, inputs[:]...), Groups: c.Groups, Keys: c.Keys})
+}
+
 // Apply multiplies the pair matrix v by each task's rows of w: Σ_j v_ij w_j.
 func (v Value) Apply(groups Groups, w Value, keys Groups) Value {
 	mustFit(v.Cols == keys.Widest() && v.Rows == groups.Rows() && w.Rows == keys.Rows(), "apply", v, w)

@@ -174,13 +174,8 @@ func gemmGo(p *Product) {
 
 // Transpose writes the transpose of src, which is rows×cols, to dst. They must not overlap.
 func Transpose(dst []float32, dstRow int, src []float32, srcRow, rows, cols int) {
-	if vector && rows >= 8 && cols >= 4 {
-		// A strip one cache line wide keeps few lines of dst half written.
-		for j := 0; j < cols; j += 16 {
-			j = min(j, cols-4)
-			width := min(16, cols-j)
-			transposeVector(span(dst[j*dstRow:], dstRow, width, rows), dstRow, span(src[j:], srcRow, rows, width), srcRow, rows, width)
-		}
+	if vector && rows > 0 && cols > 0 {
+		transposeVector(span(dst, dstRow, cols, rows), dstRow, span(src, srcRow, rows, cols), srcRow, rows, cols)
 		return
 	}
 	for i := range rows {

@@ -84,6 +84,12 @@ func distancesVector(dst *float32, dstRow int, a *float32, bT *float32, rows int
 func distancesGradVector(dbT *float32, grad *float32, gradRow int, a *float32, bT *float32, rows int, cols int, dims int)
 
 //go:noescape
+func blendVector(dst *float32, smooth *float32, rough *float32, stride int, share []float32, left []float32, right []float32)
+
+//go:noescape
+func blendGradVector(grad *float32, dRough *float32, dShare []float32, dLeft []float32, dRight []float32, smooth *float32, rough *float32, stride int, share []float32, left []float32, right []float32)
+
+//go:noescape
 func softmaxVector(scores *float32, rows int, cols int)
 
 //go:noescape

@@ -6673,11 +6673,356 @@ smaller318:
 	VZEROUPPER
 	RET
 
+// func blendVector(dst *float32, smooth *float32, rough *float32, stride int, share []float32, left []float32, right []float32)
+// Requires: AVX, AVX2, AVX512F, FMA3
+TEXT ·blendVector(SB), NOSPLIT, $0-104
+	CMPB         ·wide+0(SB), $0x00
+	JEQ          avx2324
+	MOVQ         dst+0(FP), AX
+	MOVQ         smooth+8(FP), CX
+	MOVQ         rough+16(FP), DX
+	MOVQ         right_base+80(FP), BX
+	MOVQ         right_len+88(FP), SI
+	MOVQ         SI, DI
+	MOVQ         SI, R8
+	ANDQ         $-16, DI
+	SUBQ         DI, R8
+	VMOVD        R8, X0
+	VPBROADCASTD X0, Z0
+	VMOVUPS      constants<>+0(SB), Z1
+	VPCMPGTD     Z1, Z0, K1
+	MOVQ         $+0, R8
+	MOVQ         left_len+64(FP), R9
+
+repeat325:
+	MOVQ         share_base+32(FP), R10
+	VBROADCASTSS (R10)(R8*4), Z0
+	MOVQ         left_base+56(FP), R10
+	VBROADCASTSS (R10)(R8*4), Z1
+	MOVQ         $+0, R10
+	TESTQ        DI, DI
+	JEQ          skip328
+
+across326:
+	VMOVUPS     (AX)(R10*4), Z2
+	VMOVUPS     (BX)(R10*4), Z3
+	VMULPS      Z3, Z1, Z3
+	VMOVUPS     (CX)(R10*4), Z4
+	VMOVUPS     (DX)(R10*4), Z5
+	VFMADD231PS Z0, Z5, Z4
+	VFMADD231PS Z3, Z4, Z2
+	VMOVUPS     Z2, (AX)(R10*4)
+	ADDQ        $+16, R10
+	CMPQ        R10, DI
+	JLT         across326
+
+skip328:
+	CMPQ        R10, SI
+	JEQ         done327
+	VMOVUPS.Z   (AX)(R10*4), K1, Z2
+	VMOVUPS.Z   (BX)(R10*4), K1, Z3
+	VMULPS      Z3, Z1, Z1
+	VMOVUPS.Z   (CX)(R10*4), K1, Z3
+	VMOVUPS.Z   (DX)(R10*4), K1, Z4
+	VFMADD231PS Z0, Z4, Z3
+	VFMADD231PS Z1, Z3, Z2
+	VMOVUPS     Z2, K1, (AX)(R10*4)
+
+done327:
+	INCQ R8
+	MOVQ stride+24(FP), R10
+	LEAQ (AX)(R10*4), AX
+	LEAQ (CX)(R10*4), CX
+	LEAQ (DX)(R10*4), DX
+	DECQ R9
+	JNE  repeat325
+	VZEROUPPER
+	RET
+
+avx2324:
+	MOVQ         dst+0(FP), AX
+	MOVQ         smooth+8(FP), CX
+	MOVQ         rough+16(FP), DX
+	MOVQ         right_base+80(FP), BX
+	MOVQ         right_len+88(FP), SI
+	MOVQ         SI, DI
+	MOVQ         SI, R8
+	ANDQ         $-8, DI
+	SUBQ         DI, R8
+	VMOVD        R8, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      constants<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y0
+	MOVQ         $+0, R8
+	MOVQ         left_len+64(FP), R9
+
+repeat329:
+	MOVQ         share_base+32(FP), R10
+	VBROADCASTSS (R10)(R8*4), Y1
+	MOVQ         left_base+56(FP), R10
+	VBROADCASTSS (R10)(R8*4), Y2
+	MOVQ         $+0, R10
+	TESTQ        DI, DI
+	JEQ          skip332
+
+across330:
+	VMOVUPS     (AX)(R10*4), Y3
+	VMOVUPS     (BX)(R10*4), Y4
+	VMULPS      Y4, Y2, Y4
+	VMOVUPS     (CX)(R10*4), Y5
+	VMOVUPS     (DX)(R10*4), Y6
+	VFMADD231PS Y1, Y6, Y5
+	VFMADD231PS Y4, Y5, Y3
+	VMOVUPS     Y3, (AX)(R10*4)
+	ADDQ        $+8, R10
+	CMPQ        R10, DI
+	JLT         across330
+
+skip332:
+	CMPQ        R10, SI
+	JEQ         done331
+	VMASKMOVPS  (AX)(R10*4), Y0, Y3
+	VMASKMOVPS  (BX)(R10*4), Y0, Y4
+	VMULPS      Y4, Y2, Y2
+	VMASKMOVPS  (CX)(R10*4), Y0, Y4
+	VMASKMOVPS  (DX)(R10*4), Y0, Y5
+	VFMADD231PS Y1, Y5, Y4
+	VFMADD231PS Y2, Y4, Y3
+	VMASKMOVPS  Y3, Y0, (AX)(R10*4)
+
+done331:
+	INCQ R8
+	MOVQ stride+24(FP), R10
+	LEAQ (AX)(R10*4), AX
+	LEAQ (CX)(R10*4), CX
+	LEAQ (DX)(R10*4), DX
+	DECQ R9
+	JNE  repeat329
+	VZEROUPPER
+	RET
+
+// func blendGradVector(grad *float32, dRough *float32, dShare []float32, dLeft []float32, dRight []float32, smooth *float32, rough *float32, stride int, share []float32, left []float32, right []float32)
+// Requires: AVX, AVX2, AVX512F, FMA3
+TEXT ·blendGradVector(SB), NOSPLIT, $0-184
+	CMPB         ·wide+0(SB), $0x00
+	JEQ          avx2333
+	MOVQ         grad+0(FP), AX
+	MOVQ         dRough+8(FP), CX
+	MOVQ         dRight_base+64(FP), DX
+	MOVQ         smooth+88(FP), BX
+	MOVQ         rough+96(FP), SI
+	MOVQ         right_base+160(FP), DI
+	MOVQ         right_len+168(FP), R8
+	MOVQ         R8, R9
+	MOVQ         R8, R10
+	ANDQ         $-16, R9
+	SUBQ         R9, R10
+	VMOVD        R10, X0
+	VPBROADCASTD X0, Z0
+	VMOVUPS      constants<>+0(SB), Z1
+	VPCMPGTD     Z1, Z0, K1
+	MOVQ         $+0, R10
+	MOVQ         left_len+144(FP), R11
+	VBROADCASTSS constants<>+0(SB), Z2
+
+repeat334:
+	MOVQ         share_base+112(FP), R12
+	VBROADCASTSS (R12)(R10*4), Z0
+	MOVQ         left_base+136(FP), R12
+	VBROADCASTSS (R12)(R10*4), Z1
+	VMOVAPS      Z2, Z3
+	VMOVAPS      Z2, Z4
+	MOVQ         $+0, R12
+	TESTQ        R9, R9
+	JEQ          skip337
+
+across335:
+	VMOVUPS     (AX)(R12*4), Z5
+	VMOVUPS     (SI)(R12*4), Z6
+	VMOVUPS     (DI)(R12*4), Z7
+	VMOVUPS     (CX)(R12*4), Z8
+	VMOVUPS     (DX)(R12*4), Z9
+	VMOVUPS     (BX)(R12*4), Z10
+	VFMADD231PS Z0, Z6, Z10
+	VMULPS      Z10, Z5, Z10
+	VFMADD231PS Z10, Z7, Z4
+	VFMADD231PS Z10, Z1, Z9
+	VMOVUPS     Z9, (DX)(R12*4)
+	VMULPS      Z7, Z1, Z7
+	VMULPS      Z7, Z5, Z5
+	VMOVUPS     Z5, (AX)(R12*4)
+	VFMADD231PS Z5, Z6, Z3
+	VFMADD231PS Z5, Z0, Z8
+	VMOVUPS     Z8, (CX)(R12*4)
+	ADDQ        $+16, R12
+	CMPQ        R12, R9
+	JLT         across335
+
+skip337:
+	CMPQ        R12, R8
+	JEQ         done336
+	VMOVUPS.Z   (AX)(R12*4), K1, Z5
+	VMOVUPS.Z   (SI)(R12*4), K1, Z6
+	VMOVUPS.Z   (DI)(R12*4), K1, Z7
+	VMOVUPS.Z   (CX)(R12*4), K1, Z8
+	VMOVUPS.Z   (DX)(R12*4), K1, Z9
+	VMOVUPS.Z   (BX)(R12*4), K1, Z10
+	VFMADD231PS Z0, Z6, Z10
+	VMULPS      Z10, Z5, Z10
+	VFMADD231PS Z10, Z7, Z4
+	VFMADD231PS Z10, Z1, Z9
+	VMOVUPS     Z9, K1, (DX)(R12*4)
+	VMULPS      Z7, Z1, Z1
+	VMULPS      Z1, Z5, Z1
+	VMOVUPS     Z1, K1, (AX)(R12*4)
+	VFMADD231PS Z1, Z6, Z3
+	VFMADD231PS Z1, Z0, Z8
+	VMOVUPS     Z8, K1, (CX)(R12*4)
+
+done336:
+	MOVQ         dShare_base+16(FP), R12
+	VSHUFF32X4   $0x4e, Z3, Z3, Z0
+	VADDPS       Z0, Z3, Z0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X0, X1, X1
+	VMOVHLPS     X1, X1, X0
+	VADDPS       X0, X1, X1
+	VMOVSHDUP    X1, X0
+	VADDSS       X0, X1, X1
+	VADDSS       (R12)(R10*4), X1, X1
+	VMOVSS       X1, (R12)(R10*4)
+	MOVQ         dLeft_base+40(FP), R12
+	VSHUFF32X4   $0x4e, Z4, Z4, Z0
+	VADDPS       Z0, Z4, Z0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X0, X1, X1
+	VMOVHLPS     X1, X1, X0
+	VADDPS       X0, X1, X1
+	VMOVSHDUP    X1, X0
+	VADDSS       X0, X1, X1
+	VADDSS       (R12)(R10*4), X1, X1
+	VMOVSS       X1, (R12)(R10*4)
+	INCQ         R10
+	MOVQ         stride+104(FP), R12
+	LEAQ         (AX)(R12*4), AX
+	LEAQ         (CX)(R12*4), CX
+	LEAQ         (BX)(R12*4), BX
+	LEAQ         (SI)(R12*4), SI
+	DECQ         R11
+	JNE          repeat334
+	VZEROUPPER
+	RET
+
+avx2333:
+	MOVQ         grad+0(FP), AX
+	MOVQ         dRough+8(FP), CX
+	MOVQ         dRight_base+64(FP), DX
+	MOVQ         smooth+88(FP), BX
+	MOVQ         rough+96(FP), SI
+	MOVQ         right_base+160(FP), DI
+	MOVQ         right_len+168(FP), R8
+	MOVQ         R8, R9
+	MOVQ         R8, R10
+	ANDQ         $-8, R9
+	SUBQ         R9, R10
+	VMOVD        R10, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      constants<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y0
+	MOVQ         $+0, R10
+	MOVQ         left_len+144(FP), R11
+
+repeat338:
+	MOVQ         share_base+112(FP), R12
+	VBROADCASTSS (R12)(R10*4), Y1
+	MOVQ         left_base+136(FP), R12
+	VBROADCASTSS (R12)(R10*4), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VMOVAPS      Y3, Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VMOVAPS      Y4, Y4
+	MOVQ         $+0, R12
+	TESTQ        R9, R9
+	JEQ          skip341
+
+across339:
+	VMOVUPS     (AX)(R12*4), Y5
+	VMOVUPS     (SI)(R12*4), Y6
+	VMOVUPS     (DI)(R12*4), Y7
+	VMOVUPS     (CX)(R12*4), Y8
+	VMOVUPS     (DX)(R12*4), Y9
+	VMOVUPS     (BX)(R12*4), Y10
+	VFMADD231PS Y1, Y6, Y10
+	VMULPS      Y10, Y5, Y10
+	VFMADD231PS Y10, Y7, Y4
+	VFMADD231PS Y10, Y2, Y9
+	VMOVUPS     Y9, (DX)(R12*4)
+	VMULPS      Y7, Y2, Y7
+	VMULPS      Y7, Y5, Y5
+	VMOVUPS     Y5, (AX)(R12*4)
+	VFMADD231PS Y5, Y6, Y3
+	VFMADD231PS Y5, Y1, Y8
+	VMOVUPS     Y8, (CX)(R12*4)
+	ADDQ        $+8, R12
+	CMPQ        R12, R9
+	JLT         across339
+
+skip341:
+	CMPQ        R12, R8
+	JEQ         done340
+	VMASKMOVPS  (AX)(R12*4), Y0, Y5
+	VMASKMOVPS  (SI)(R12*4), Y0, Y6
+	VMASKMOVPS  (DI)(R12*4), Y0, Y7
+	VMASKMOVPS  (CX)(R12*4), Y0, Y8
+	VMASKMOVPS  (DX)(R12*4), Y0, Y9
+	VMASKMOVPS  (BX)(R12*4), Y0, Y10
+	VFMADD231PS Y1, Y6, Y10
+	VMULPS      Y10, Y5, Y10
+	VFMADD231PS Y10, Y7, Y4
+	VFMADD231PS Y10, Y2, Y9
+	VMASKMOVPS  Y9, Y0, (DX)(R12*4)
+	VMULPS      Y7, Y2, Y2
+	VMULPS      Y2, Y5, Y2
+	VMASKMOVPS  Y2, Y0, (AX)(R12*4)
+	VFMADD231PS Y2, Y6, Y3
+	VFMADD231PS Y2, Y1, Y8
+	VMASKMOVPS  Y8, Y0, (CX)(R12*4)
+
+done340:
+	MOVQ         dShare_base+16(FP), R12
+	VEXTRACTF128 $0x01, Y3, X1
+	VADDPS       X3, X1, X1
+	VMOVHLPS     X1, X1, X2
+	VADDPS       X2, X1, X1
+	VMOVSHDUP    X1, X2
+	VADDSS       X2, X1, X1
+	VADDSS       (R12)(R10*4), X1, X1
+	VMOVSS       X1, (R12)(R10*4)
+	MOVQ         dLeft_base+40(FP), R12
+	VEXTRACTF128 $0x01, Y4, X1
+	VADDPS       X4, X1, X1
+	VMOVHLPS     X1, X1, X2
+	VADDPS       X2, X1, X1
+	VMOVSHDUP    X1, X2
+	VADDSS       X2, X1, X1
+	VADDSS       (R12)(R10*4), X1, X1
+	VMOVSS       X1, (R12)(R10*4)
+	INCQ         R10
+	MOVQ         stride+104(FP), R12
+	LEAQ         (AX)(R12*4), AX
+	LEAQ         (CX)(R12*4), CX
+	LEAQ         (BX)(R12*4), BX
+	LEAQ         (SI)(R12*4), SI
+	DECQ         R11
+	JNE          repeat338
+	VZEROUPPER
+	RET
+
 // func softmaxVector(scores *float32, rows int, cols int)
 // Requires: AVX, AVX2, AVX512F, FMA3
 TEXT ·softmaxVector(SB), NOSPLIT, $0-24
 	CMPB         ·wide+0(SB), $0x00
-	JEQ          avx2324
+	JEQ          avx2342
 	MOVQ         scores+0(FP), AX
 	MOVQ         rows+8(FP), CX
 	MOVQ         cols+16(FP), DX
@@ -6706,24 +7051,24 @@ TEXT ·softmaxVector(SB), NOSPLIT, $0-24
 	VBROADCASTSS constants<>+116(SB), Z7
 	VBROADCASTSS constants<>+180(SB), Z0
 	TESTQ        BX, BX
-	JEQ          skip327
+	JEQ          skip345
 
-across325:
+across343:
 	VMOVAPS Z0, Z1
 	MOVQ    SI, DI
 	MOVQ    CX, R8
 
-repeat328:
+repeat346:
 	VMOVUPS (AX)(DI*4), Z2
 	VMAXPS  Z2, Z1, Z1
 	ADDQ    DX, DI
 	DECQ    R8
-	JNE     repeat328
+	JNE     repeat346
 	VMOVAPS Z3, Z2
 	MOVQ    SI, DI
 	MOVQ    CX, R8
 
-repeat329:
+repeat347:
 	VMOVUPS     (AX)(DI*4), Z17
 	VSUBPS      Z1, Z17, Z17
 	VMAXPS      Z17, Z4, Z17
@@ -6747,40 +7092,40 @@ repeat329:
 	VMOVUPS     Z17, (AX)(DI*4)
 	ADDQ        DX, DI
 	DECQ        R8
-	JNE         repeat329
+	JNE         repeat347
 	VDIVPS      Z2, Z16, Z1
 	MOVQ        SI, DI
 	MOVQ        CX, R8
 
-repeat330:
+repeat348:
 	VMOVUPS (AX)(DI*4), Z2
 	VMULPS  Z1, Z2, Z2
 	VMOVUPS Z2, (AX)(DI*4)
 	ADDQ    DX, DI
 	DECQ    R8
-	JNE     repeat330
+	JNE     repeat348
 	ADDQ    $+16, SI
 	CMPQ    SI, BX
-	JLT     across325
+	JLT     across343
 
-skip327:
+skip345:
 	CMPQ    SI, DX
-	JEQ     done326
+	JEQ     done344
 	VMOVAPS Z0, Z0
 	MOVQ    SI, BX
 	MOVQ    CX, DI
 
-repeat331:
+repeat349:
 	VMOVUPS.Z (AX)(BX*4), K1, Z1
 	VMAXPS    Z1, Z0, Z0
 	ADDQ      DX, BX
 	DECQ      DI
-	JNE       repeat331
+	JNE       repeat349
 	VMOVAPS   Z3, Z1
 	MOVQ      SI, BX
 	MOVQ      CX, DI
 
-repeat332:
+repeat350:
 	VMOVUPS.Z   (AX)(BX*4), K1, Z2
 	VSUBPS      Z0, Z2, Z2
 	VMAXPS      Z2, Z4, Z2
@@ -6804,23 +7149,23 @@ repeat332:
 	VMOVUPS     Z2, K1, (AX)(BX*4)
 	ADDQ        DX, BX
 	DECQ        DI
-	JNE         repeat332
+	JNE         repeat350
 	VDIVPS      Z1, Z16, Z0
 	MOVQ        SI, BX
 
-repeat333:
+repeat351:
 	VMOVUPS.Z (AX)(BX*4), K1, Z1
 	VMULPS    Z0, Z1, Z1
 	VMOVUPS   Z1, K1, (AX)(BX*4)
 	ADDQ      DX, BX
 	DECQ      CX
-	JNE       repeat333
+	JNE       repeat351
 
-done326:
+done344:
 	VZEROUPPER
 	RET
 
-avx2324:
+avx2342:
 	MOVQ         scores+0(FP), AX
 	MOVQ         rows+8(FP), CX
 	MOVQ         cols+16(FP), DX
@@ -6834,26 +7179,26 @@ avx2324:
 	VPCMPGTD     Y1, Y0, Y0
 	MOVQ         $+0, SI
 	TESTQ        BX, BX
-	JEQ          skip336
+	JEQ          skip354
 
-across334:
+across352:
 	VBROADCASTSS constants<>+180(SB), Y1
 	VMOVAPS      Y1, Y1
 	MOVQ         SI, DI
 	MOVQ         CX, R8
 
-repeat337:
+repeat355:
 	VMOVUPS      (AX)(DI*4), Y2
 	VMAXPS       Y2, Y1, Y1
 	ADDQ         DX, DI
 	DECQ         R8
-	JNE          repeat337
+	JNE          repeat355
 	VBROADCASTSS constants<>+0(SB), Y2
 	VMOVAPS      Y2, Y2
 	MOVQ         SI, DI
 	MOVQ         CX, R8
 
-repeat338:
+repeat356:
 	VMOVUPS      (AX)(DI*4), Y3
 	VSUBPS       Y1, Y3, Y3
 	VBROADCASTSS constants<>+112(SB), Y4
@@ -6891,43 +7236,43 @@ repeat338:
 	VMOVUPS      Y3, (AX)(DI*4)
 	ADDQ         DX, DI
 	DECQ         R8
-	JNE          repeat338
+	JNE          repeat356
 	VBROADCASTSS constants<>+92(SB), Y1
 	VDIVPS       Y2, Y1, Y1
 	MOVQ         SI, DI
 	MOVQ         CX, R8
 
-repeat339:
+repeat357:
 	VMOVUPS (AX)(DI*4), Y2
 	VMULPS  Y1, Y2, Y2
 	VMOVUPS Y2, (AX)(DI*4)
 	ADDQ    DX, DI
 	DECQ    R8
-	JNE     repeat339
+	JNE     repeat357
 	ADDQ    $+8, SI
 	CMPQ    SI, BX
-	JLT     across334
+	JLT     across352
 
-skip336:
+skip354:
 	CMPQ         SI, DX
-	JEQ          done335
+	JEQ          done353
 	VBROADCASTSS constants<>+180(SB), Y1
 	VMOVAPS      Y1, Y1
 	MOVQ         SI, BX
 	MOVQ         CX, DI
 
-repeat340:
+repeat358:
 	VMASKMOVPS   (AX)(BX*4), Y0, Y2
 	VMAXPS       Y2, Y1, Y1
 	ADDQ         DX, BX
 	DECQ         DI
-	JNE          repeat340
+	JNE          repeat358
 	VBROADCASTSS constants<>+0(SB), Y2
 	VMOVAPS      Y2, Y2
 	MOVQ         SI, BX
 	MOVQ         CX, DI
 
-repeat341:
+repeat359:
 	VMASKMOVPS   (AX)(BX*4), Y0, Y3
 	VSUBPS       Y1, Y3, Y3
 	VBROADCASTSS constants<>+112(SB), Y4
@@ -6965,20 +7310,20 @@ repeat341:
 	VMASKMOVPS   Y3, Y0, (AX)(BX*4)
 	ADDQ         DX, BX
 	DECQ         DI
-	JNE          repeat341
+	JNE          repeat359
 	VBROADCASTSS constants<>+92(SB), Y1
 	VDIVPS       Y2, Y1, Y1
 	MOVQ         SI, BX
 
-repeat342:
+repeat360:
 	VMASKMOVPS (AX)(BX*4), Y0, Y2
 	VMULPS     Y1, Y2, Y2
 	VMASKMOVPS Y2, Y0, (AX)(BX*4)
 	ADDQ       DX, BX
 	DECQ       CX
-	JNE        repeat342
+	JNE        repeat360
 
-done335:
+done353:
 	VZEROUPPER
 	RET
 
@@ -6986,7 +7331,7 @@ done335:
 // Requires: AVX, AVX2, AVX512F, FMA3
 TEXT ·softmaxGradVector(SB), NOSPLIT, $0-32
 	CMPB         ·wide+0(SB), $0x00
-	JEQ          avx2343
+	JEQ          avx2361
 	MOVQ         grad+0(FP), AX
 	MOVQ         p+8(FP), CX
 	MOVQ         rows+16(FP), DX
@@ -7002,24 +7347,24 @@ TEXT ·softmaxGradVector(SB), NOSPLIT, $0-32
 	MOVQ         $+0, DI
 	VBROADCASTSS constants<>+0(SB), Z0
 	TESTQ        SI, SI
-	JEQ          skip346
+	JEQ          skip364
 
-across344:
+across362:
 	VMOVAPS Z0, Z1
 	MOVQ    DI, R8
 	MOVQ    DX, R9
 
-repeat347:
+repeat365:
 	VMOVUPS     (AX)(R8*4), Z2
 	VMOVUPS     (CX)(R8*4), Z3
 	VFMADD231PS Z2, Z3, Z1
 	ADDQ        BX, R8
 	DECQ        R9
-	JNE         repeat347
+	JNE         repeat365
 	MOVQ        DI, R8
 	MOVQ        DX, R9
 
-repeat348:
+repeat366:
 	VMOVUPS (AX)(R8*4), Z2
 	VSUBPS  Z1, Z2, Z2
 	VMOVUPS (CX)(R8*4), Z3
@@ -7027,28 +7372,28 @@ repeat348:
 	VMOVUPS Z2, (AX)(R8*4)
 	ADDQ    BX, R8
 	DECQ    R9
-	JNE     repeat348
+	JNE     repeat366
 	ADDQ    $+16, DI
 	CMPQ    DI, SI
-	JLT     across344
+	JLT     across362
 
-skip346:
+skip364:
 	CMPQ    DI, BX
-	JEQ     done345
+	JEQ     done363
 	VMOVAPS Z0, Z0
 	MOVQ    DI, SI
 	MOVQ    DX, R8
 
-repeat349:
+repeat367:
 	VMOVUPS.Z   (AX)(SI*4), K1, Z1
 	VMOVUPS.Z   (CX)(SI*4), K1, Z2
 	VFMADD231PS Z1, Z2, Z0
 	ADDQ        BX, SI
 	DECQ        R8
-	JNE         repeat349
+	JNE         repeat367
 	MOVQ        DI, SI
 
-repeat350:
+repeat368:
 	VMOVUPS.Z (AX)(SI*4), K1, Z1
 	VSUBPS    Z0, Z1, Z1
 	VMOVUPS.Z (CX)(SI*4), K1, Z2
@@ -7056,13 +7401,13 @@ repeat350:
 	VMOVUPS   Z1, K1, (AX)(SI*4)
 	ADDQ      BX, SI
 	DECQ      DX
-	JNE       repeat350
+	JNE       repeat368
 
-done345:
+done363:
 	VZEROUPPER
 	RET
 
-avx2343:
+avx2361:
 	MOVQ         grad+0(FP), AX
 	MOVQ         p+8(FP), CX
 	MOVQ         rows+16(FP), DX
@@ -7077,25 +7422,25 @@ avx2343:
 	VPCMPGTD     Y1, Y0, Y0
 	MOVQ         $+0, DI
 	TESTQ        SI, SI
-	JEQ          skip353
+	JEQ          skip371
 
-across351:
+across369:
 	VBROADCASTSS constants<>+0(SB), Y1
 	VMOVAPS      Y1, Y1
 	MOVQ         DI, R8
 	MOVQ         DX, R9
 
-repeat354:
+repeat372:
 	VMOVUPS     (AX)(R8*4), Y2
 	VMOVUPS     (CX)(R8*4), Y3
 	VFMADD231PS Y2, Y3, Y1
 	ADDQ        BX, R8
 	DECQ        R9
-	JNE         repeat354
+	JNE         repeat372
 	MOVQ        DI, R8
 	MOVQ        DX, R9
 
-repeat355:
+repeat373:
 	VMOVUPS (AX)(R8*4), Y2
 	VSUBPS  Y1, Y2, Y2
 	VMOVUPS (CX)(R8*4), Y3
@@ -7103,29 +7448,29 @@ repeat355:
 	VMOVUPS Y2, (AX)(R8*4)
 	ADDQ    BX, R8
 	DECQ    R9
-	JNE     repeat355
+	JNE     repeat373
 	ADDQ    $+8, DI
 	CMPQ    DI, SI
-	JLT     across351
+	JLT     across369
 
-skip353:
+skip371:
 	CMPQ         DI, BX
-	JEQ          done352
+	JEQ          done370
 	VBROADCASTSS constants<>+0(SB), Y1
 	VMOVAPS      Y1, Y1
 	MOVQ         DI, SI
 	MOVQ         DX, R8
 
-repeat356:
+repeat374:
 	VMASKMOVPS  (AX)(SI*4), Y0, Y2
 	VMASKMOVPS  (CX)(SI*4), Y0, Y3
 	VFMADD231PS Y2, Y3, Y1
 	ADDQ        BX, SI
 	DECQ        R8
-	JNE         repeat356
+	JNE         repeat374
 	MOVQ        DI, SI
 
-repeat357:
+repeat375:
 	VMASKMOVPS (AX)(SI*4), Y0, Y2
 	VSUBPS     Y1, Y2, Y2
 	VMASKMOVPS (CX)(SI*4), Y0, Y3
@@ -7133,9 +7478,9 @@ repeat357:
 	VMASKMOVPS Y2, Y0, (AX)(SI*4)
 	ADDQ       BX, SI
 	DECQ       DX
-	JNE        repeat357
+	JNE        repeat375
 
-done352:
+done370:
 	VZEROUPPER
 	RET
 
@@ -7143,7 +7488,7 @@ done352:
 // Requires: AVX, AVX2, AVX512F
 TEXT ·reweightVector(SB), NOSPLIT, $0-32
 	CMPB         ·wide+0(SB), $0x00
-	JEQ          avx2358
+	JEQ          avx2376
 	MOVQ         w+0(FP), AX
 	MOVQ         p+8(FP), CX
 	MOVQ         rows+16(FP), DX
@@ -7161,14 +7506,14 @@ TEXT ·reweightVector(SB), NOSPLIT, $0-32
 	VBROADCASTSS constants<>+316(SB), Z4
 	VBROADCASTSS constants<>+92(SB), Z5
 	TESTQ        SI, SI
-	JEQ          skip361
+	JEQ          skip379
 
-across359:
+across377:
 	VMOVAPS Z0, Z1
 	MOVQ    DI, R8
 	MOVQ    DX, R9
 
-repeat362:
+repeat380:
 	VMOVUPS (AX)(R8*4), Z2
 	VMOVUPS (CX)(R8*4), Z3
 	VADDPS  Z4, Z3, Z3
@@ -7177,30 +7522,30 @@ repeat362:
 	VMOVUPS Z2, (AX)(R8*4)
 	ADDQ    BX, R8
 	DECQ    R9
-	JNE     repeat362
+	JNE     repeat380
 	VDIVPS  Z1, Z5, Z1
 	MOVQ    DI, R8
 	MOVQ    DX, R9
 
-repeat363:
+repeat381:
 	VMOVUPS (AX)(R8*4), Z2
 	VMULPS  Z1, Z2, Z2
 	VMOVUPS Z2, (AX)(R8*4)
 	ADDQ    BX, R8
 	DECQ    R9
-	JNE     repeat363
+	JNE     repeat381
 	ADDQ    $+16, DI
 	CMPQ    DI, SI
-	JLT     across359
+	JLT     across377
 
-skip361:
+skip379:
 	CMPQ    DI, BX
-	JEQ     done360
+	JEQ     done378
 	VMOVAPS Z0, Z0
 	MOVQ    DI, SI
 	MOVQ    DX, R8
 
-repeat364:
+repeat382:
 	VMOVUPS.Z (AX)(SI*4), K1, Z1
 	VMOVUPS.Z (CX)(SI*4), K1, Z2
 	VADDPS    Z4, Z2, Z2
@@ -7209,23 +7554,23 @@ repeat364:
 	VMOVUPS   Z1, K1, (AX)(SI*4)
 	ADDQ      BX, SI
 	DECQ      R8
-	JNE       repeat364
+	JNE       repeat382
 	VDIVPS    Z0, Z5, Z0
 	MOVQ      DI, CX
 
-repeat365:
+repeat383:
 	VMOVUPS.Z (AX)(CX*4), K1, Z1
 	VMULPS    Z0, Z1, Z1
 	VMOVUPS   Z1, K1, (AX)(CX*4)
 	ADDQ      BX, CX
 	DECQ      DX
-	JNE       repeat365
+	JNE       repeat383
 
-done360:
+done378:
 	VZEROUPPER
 	RET
 
-avx2358:
+avx2376:
 	MOVQ         w+0(FP), AX
 	MOVQ         p+8(FP), CX
 	MOVQ         rows+16(FP), DX
@@ -7240,15 +7585,15 @@ avx2358:
 	VPCMPGTD     Y1, Y0, Y0
 	MOVQ         $+0, DI
 	TESTQ        SI, SI
-	JEQ          skip368
+	JEQ          skip386
 
-across366:
+across384:
 	VBROADCASTSS constants<>+0(SB), Y1
 	VMOVAPS      Y1, Y1
 	MOVQ         DI, R8
 	MOVQ         DX, R9
 
-repeat369:
+repeat387:
 	VMOVUPS      (AX)(R8*4), Y2
 	VMOVUPS      (CX)(R8*4), Y3
 	VBROADCASTSS constants<>+316(SB), Y4
@@ -7258,32 +7603,32 @@ repeat369:
 	VMOVUPS      Y2, (AX)(R8*4)
 	ADDQ         BX, R8
 	DECQ         R9
-	JNE          repeat369
+	JNE          repeat387
 	VBROADCASTSS constants<>+92(SB), Y2
 	VDIVPS       Y1, Y2, Y1
 	MOVQ         DI, R8
 	MOVQ         DX, R9
 
-repeat370:
+repeat388:
 	VMOVUPS (AX)(R8*4), Y2
 	VMULPS  Y1, Y2, Y2
 	VMOVUPS Y2, (AX)(R8*4)
 	ADDQ    BX, R8
 	DECQ    R9
-	JNE     repeat370
+	JNE     repeat388
 	ADDQ    $+8, DI
 	CMPQ    DI, SI
-	JLT     across366
+	JLT     across384
 
-skip368:
+skip386:
 	CMPQ         DI, BX
-	JEQ          done367
+	JEQ          done385
 	VBROADCASTSS constants<>+0(SB), Y1
 	VMOVAPS      Y1, Y1
 	MOVQ         DI, SI
 	MOVQ         DX, R8
 
-repeat371:
+repeat389:
 	VMASKMOVPS   (AX)(SI*4), Y0, Y2
 	VMASKMOVPS   (CX)(SI*4), Y0, Y3
 	VBROADCASTSS constants<>+316(SB), Y4
@@ -7293,20 +7638,20 @@ repeat371:
 	VMASKMOVPS   Y2, Y0, (AX)(SI*4)
 	ADDQ         BX, SI
 	DECQ         R8
-	JNE          repeat371
+	JNE          repeat389
 	VBROADCASTSS constants<>+92(SB), Y2
 	VDIVPS       Y1, Y2, Y1
 	MOVQ         DI, CX
 
-repeat372:
+repeat390:
 	VMASKMOVPS (AX)(CX*4), Y0, Y2
 	VMULPS     Y1, Y2, Y2
 	VMASKMOVPS Y2, Y0, (AX)(CX*4)
 	ADDQ       BX, CX
 	DECQ       DX
-	JNE        repeat372
+	JNE        repeat390
 
-done367:
+done385:
 	VZEROUPPER
 	RET
 
@@ -7314,7 +7659,7 @@ done367:
 // Requires: AVX, AVX2, AVX512F, FMA3
 TEXT ·reweightGradVector(SB), NOSPLIT, $0-40
 	CMPB         ·wide+0(SB), $0x00
-	JEQ          avx2373
+	JEQ          avx2391
 	MOVQ         grad+0(FP), AX
 	MOVQ         w+8(FP), CX
 	MOVQ         p+16(FP), DX
@@ -7332,24 +7677,24 @@ TEXT ·reweightGradVector(SB), NOSPLIT, $0-40
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+316(SB), Z4
 	TESTQ        DI, DI
-	JEQ          skip376
+	JEQ          skip394
 
-across374:
+across392:
 	VMOVAPS Z0, Z1
 	MOVQ    R8, R9
 	MOVQ    BX, R10
 
-repeat377:
+repeat395:
 	VMOVUPS     (AX)(R9*4), Z2
 	VMOVUPS     (CX)(R9*4), Z3
 	VFMADD231PS Z2, Z3, Z1
 	ADDQ        SI, R9
 	DECQ        R10
-	JNE         repeat377
+	JNE         repeat395
 	MOVQ        R8, R9
 	MOVQ        BX, R10
 
-repeat378:
+repeat396:
 	VMOVUPS (AX)(R9*4), Z2
 	VSUBPS  Z1, Z2, Z2
 	VMOVUPS (CX)(R9*4), Z3
@@ -7360,28 +7705,28 @@ repeat378:
 	VMOVUPS Z2, (AX)(R9*4)
 	ADDQ    SI, R9
 	DECQ    R10
-	JNE     repeat378
+	JNE     repeat396
 	ADDQ    $+16, R8
 	CMPQ    R8, DI
-	JLT     across374
+	JLT     across392
 
-skip376:
+skip394:
 	CMPQ    R8, SI
-	JEQ     done375
+	JEQ     done393
 	VMOVAPS Z0, Z0
 	MOVQ    R8, DI
 	MOVQ    BX, R9
 
-repeat379:
+repeat397:
 	VMOVUPS.Z   (AX)(DI*4), K1, Z1
 	VMOVUPS.Z   (CX)(DI*4), K1, Z2
 	VFMADD231PS Z1, Z2, Z0
 	ADDQ        SI, DI
 	DECQ        R9
-	JNE         repeat379
+	JNE         repeat397
 	MOVQ        R8, DI
 
-repeat380:
+repeat398:
 	VMOVUPS.Z (AX)(DI*4), K1, Z1
 	VSUBPS    Z0, Z1, Z1
 	VMOVUPS.Z (CX)(DI*4), K1, Z2
@@ -7392,13 +7737,13 @@ repeat380:
 	VMOVUPS   Z1, K1, (AX)(DI*4)
 	ADDQ      SI, DI
 	DECQ      BX
-	JNE       repeat380
+	JNE       repeat398
 
-done375:
+done393:
 	VZEROUPPER
 	RET
 
-avx2373:
+avx2391:
 	MOVQ         grad+0(FP), AX
 	MOVQ         w+8(FP), CX
 	MOVQ         p+16(FP), DX
@@ -7414,25 +7759,25 @@ avx2373:
 	VPCMPGTD     Y1, Y0, Y0
 	MOVQ         $+0, R8
 	TESTQ        DI, DI
-	JEQ          skip383
+	JEQ          skip401
 
-across381:
+across399:
 	VBROADCASTSS constants<>+0(SB), Y1
 	VMOVAPS      Y1, Y1
 	MOVQ         R8, R9
 	MOVQ         BX, R10
 
-repeat384:
+repeat402:
 	VMOVUPS     (AX)(R9*4), Y2
 	VMOVUPS     (CX)(R9*4), Y3
 	VFMADD231PS Y2, Y3, Y1
 	ADDQ        SI, R9
 	DECQ        R10
-	JNE         repeat384
+	JNE         repeat402
 	MOVQ        R8, R9
 	MOVQ        BX, R10
 
-repeat385:
+repeat403:
 	VMOVUPS      (AX)(R9*4), Y2
 	VSUBPS       Y1, Y2, Y2
 	VMOVUPS      (CX)(R9*4), Y3
@@ -7444,29 +7789,29 @@ repeat385:
 	VMOVUPS      Y2, (AX)(R9*4)
 	ADDQ         SI, R9
 	DECQ         R10
-	JNE          repeat385
+	JNE          repeat403
 	ADDQ         $+8, R8
 	CMPQ         R8, DI
-	JLT          across381
+	JLT          across399
 
-skip383:
+skip401:
 	CMPQ         R8, SI
-	JEQ          done382
+	JEQ          done400
 	VBROADCASTSS constants<>+0(SB), Y1
 	VMOVAPS      Y1, Y1
 	MOVQ         R8, DI
 	MOVQ         BX, R9
 
-repeat386:
+repeat404:
 	VMASKMOVPS  (AX)(DI*4), Y0, Y2
 	VMASKMOVPS  (CX)(DI*4), Y0, Y3
 	VFMADD231PS Y2, Y3, Y1
 	ADDQ        SI, DI
 	DECQ        R9
-	JNE         repeat386
+	JNE         repeat404
 	MOVQ        R8, DI
 
-repeat387:
+repeat405:
 	VMASKMOVPS   (AX)(DI*4), Y0, Y2
 	VSUBPS       Y1, Y2, Y2
 	VMASKMOVPS   (CX)(DI*4), Y0, Y3
@@ -7478,9 +7823,9 @@ repeat387:
 	VMASKMOVPS   Y2, Y0, (AX)(DI*4)
 	ADDQ         SI, DI
 	DECQ         BX
-	JNE          repeat387
+	JNE          repeat405
 
-done382:
+done400:
 	VZEROUPPER
 	RET
 
@@ -7488,7 +7833,7 @@ done382:
 // Requires: AVX, AVX2, AVX512F
 TEXT ·rowSumsVector(SB), NOSPLIT, $0-48
 	CMPB         ·wide+0(SB), $0x00
-	JEQ          avx2388
+	JEQ          avx2406
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a+24(FP), CX
 	MOVQ         cols+40(FP), DX
@@ -7503,27 +7848,27 @@ TEXT ·rowSumsVector(SB), NOSPLIT, $0-48
 	MOVQ         dst_len+8(FP), SI
 	VBROADCASTSS constants<>+0(SB), Z0
 
-repeat389:
+repeat407:
 	VMOVAPS Z0, Z1
 	MOVQ    $+0, DI
 	TESTQ   BX, BX
-	JEQ     skip392
+	JEQ     skip410
 
-across390:
+across408:
 	VMOVUPS (CX)(DI*4), Z2
 	VADDPS  Z2, Z1, Z1
 	ADDQ    $+16, DI
 	CMPQ    DI, BX
-	JLT     across390
+	JLT     across408
 
-skip392:
+skip410:
 	CMPQ      DI, DX
-	JEQ       done391
+	JEQ       done409
 	VMOVUPS.Z (CX)(DI*4), K1, Z2
 	VMOVAPS.Z Z2, K1, Z2
 	VADDPS    Z2, Z1, Z1
 
-done391:
+done409:
 	VSHUFF32X4   $0x4e, Z1, Z1, Z2
 	VADDPS       Z2, Z1, Z1
 	VEXTRACTF128 $0x01, Y1, X2
@@ -7538,11 +7883,11 @@ done391:
 	MOVQ         aRow+32(FP), DI
 	LEAQ         (CX)(DI*4), CX
 	DECQ         SI
-	JNE          repeat389
+	JNE          repeat407
 	VZEROUPPER
 	RET
 
-avx2388:
+avx2406:
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a+24(FP), CX
 	MOVQ         cols+40(FP), DX
@@ -7556,28 +7901,28 @@ avx2388:
 	VPCMPGTD     Y1, Y0, Y0
 	MOVQ         dst_len+8(FP), SI
 
-repeat393:
+repeat411:
 	VBROADCASTSS constants<>+0(SB), Y1
 	VMOVAPS      Y1, Y1
 	MOVQ         $+0, DI
 	TESTQ        BX, BX
-	JEQ          skip396
+	JEQ          skip414
 
-across394:
+across412:
 	VMOVUPS (CX)(DI*4), Y2
 	VADDPS  Y2, Y1, Y1
 	ADDQ    $+8, DI
 	CMPQ    DI, BX
-	JLT     across394
+	JLT     across412
 
-skip396:
+skip414:
 	CMPQ       DI, DX
-	JEQ        done395
+	JEQ        done413
 	VMASKMOVPS (CX)(DI*4), Y0, Y2
 	VANDPS     Y0, Y2, Y2
 	VADDPS     Y2, Y1, Y1
 
-done395:
+done413:
 	VEXTRACTF128 $0x01, Y1, X2
 	VADDPS       X1, X2, X2
 	VMOVHLPS     X2, X2, X1
@@ -7590,7 +7935,7 @@ done395:
 	MOVQ         aRow+32(FP), DI
 	LEAQ         (CX)(DI*4), CX
 	DECQ         SI
-	JNE          repeat393
+	JNE          repeat411
 	VZEROUPPER
 	RET
 
@@ -7598,7 +7943,7 @@ done395:
 // Requires: AVX, AVX2, AVX512F
 TEXT ·rowDotsVector(SB), NOSPLIT, $0-56
 	CMPB         ·wide+0(SB), $0x00
-	JEQ          avx2397
+	JEQ          avx2415
 	MOVQ         b+48(FP), AX
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         a+24(FP), DX
@@ -7614,31 +7959,31 @@ TEXT ·rowDotsVector(SB), NOSPLIT, $0-56
 	MOVQ         dst_len+8(FP), DI
 	VBROADCASTSS constants<>+0(SB), Z0
 
-repeat398:
+repeat416:
 	VMOVAPS Z0, Z1
 	MOVQ    $+0, R8
 	TESTQ   SI, SI
-	JEQ     skip401
+	JEQ     skip419
 
-across399:
+across417:
 	VMOVUPS (DX)(R8*4), Z2
 	VMOVUPS (AX)(R8*4), Z3
 	VMULPS  Z3, Z2, Z2
 	VADDPS  Z2, Z1, Z1
 	ADDQ    $+16, R8
 	CMPQ    R8, SI
-	JLT     across399
+	JLT     across417
 
-skip401:
+skip419:
 	CMPQ      R8, BX
-	JEQ       done400
+	JEQ       done418
 	VMOVUPS.Z (DX)(R8*4), K1, Z2
 	VMOVUPS.Z (AX)(R8*4), K1, Z3
 	VMULPS    Z3, Z2, Z2
 	VMOVAPS.Z Z2, K1, Z2
 	VADDPS    Z2, Z1, Z1
 
-done400:
+done418:
 	VSHUFF32X4   $0x4e, Z1, Z1, Z2
 	VADDPS       Z2, Z1, Z1
 	VEXTRACTF128 $0x01, Y1, X2
@@ -7653,11 +7998,11 @@ done400:
 	MOVQ         aRow+32(FP), R8
 	LEAQ         (DX)(R8*4), DX
 	DECQ         DI
-	JNE          repeat398
+	JNE          repeat416
 	VZEROUPPER
 	RET
 
-avx2397:
+avx2415:
 	MOVQ         b+48(FP), AX
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         a+24(FP), DX
@@ -7672,32 +8017,32 @@ avx2397:
 	VPCMPGTD     Y1, Y0, Y0
 	MOVQ         dst_len+8(FP), DI
 
-repeat402:
+repeat420:
 	VBROADCASTSS constants<>+0(SB), Y1
 	VMOVAPS      Y1, Y1
 	MOVQ         $+0, R8
 	TESTQ        SI, SI
-	JEQ          skip405
+	JEQ          skip423
 
-across403:
+across421:
 	VMOVUPS (DX)(R8*4), Y2
 	VMOVUPS (AX)(R8*4), Y3
 	VMULPS  Y3, Y2, Y2
 	VADDPS  Y2, Y1, Y1
 	ADDQ    $+8, R8
 	CMPQ    R8, SI
-	JLT     across403
+	JLT     across421
 
-skip405:
+skip423:
 	CMPQ       R8, BX
-	JEQ        done404
+	JEQ        done422
 	VMASKMOVPS (DX)(R8*4), Y0, Y2
 	VMASKMOVPS (AX)(R8*4), Y0, Y3
 	VMULPS     Y3, Y2, Y2
 	VANDPS     Y0, Y2, Y2
 	VADDPS     Y2, Y1, Y1
 
-done404:
+done422:
 	VEXTRACTF128 $0x01, Y1, X2
 	VADDPS       X1, X2, X2
 	VMOVHLPS     X2, X2, X1
@@ -7710,7 +8055,7 @@ done404:
 	MOVQ         aRow+32(FP), R8
 	LEAQ         (DX)(R8*4), DX
 	DECQ         DI
-	JNE          repeat402
+	JNE          repeat420
 	VZEROUPPER
 	RET
 
@@ -7718,7 +8063,7 @@ done404:
 // Requires: AVX, AVX2, AVX512F, FMA3
 TEXT ·logRowSumsVector(SB), NOSPLIT, $0-52
 	CMPB         ·wide+0(SB), $0x00
-	JEQ          avx2406
+	JEQ          avx2424
 	VBROADCASTSS floor+48(FP), Z0
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a+24(FP), CX
@@ -7748,13 +8093,13 @@ TEXT ·logRowSumsVector(SB), NOSPLIT, $0-52
 	VBROADCASTSS constants<>+172(SB), Z15
 	VBROADCASTSS constants<>+176(SB), Z5
 
-repeat407:
+repeat425:
 	VMOVAPS Z1, Z2
 	MOVQ    $+0, DI
 	TESTQ   BX, BX
-	JEQ     skip410
+	JEQ     skip428
 
-across408:
+across426:
 	VMOVUPS     (CX)(DI*4), Z3
 	VADDPS      Z0, Z3, Z3
 	VPSUBD      Z4, Z3, Z18
@@ -7779,11 +8124,11 @@ across408:
 	VADDPS      Z3, Z2, Z2
 	ADDQ        $+16, DI
 	CMPQ        DI, BX
-	JLT         across408
+	JLT         across426
 
-skip410:
+skip428:
 	CMPQ        DI, DX
-	JEQ         done409
+	JEQ         done427
 	VMOVUPS.Z   (CX)(DI*4), K1, Z3
 	VADDPS      Z0, Z3, Z3
 	VPSUBD      Z4, Z3, Z18
@@ -7808,7 +8153,7 @@ skip410:
 	VMOVAPS.Z   Z3, K1, Z3
 	VADDPS      Z3, Z2, Z2
 
-done409:
+done427:
 	VSHUFF32X4   $0x4e, Z2, Z2, Z3
 	VADDPS       Z3, Z2, Z2
 	VEXTRACTF128 $0x01, Y2, X3
@@ -7823,11 +8168,11 @@ done409:
 	MOVQ         aRow+32(FP), DI
 	LEAQ         (CX)(DI*4), CX
 	DECQ         SI
-	JNE          repeat407
+	JNE          repeat425
 	VZEROUPPER
 	RET
 
-avx2406:
+avx2424:
 	VBROADCASTSS floor+48(FP), Y0
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a+24(FP), CX
@@ -7842,14 +8187,14 @@ avx2406:
 	VPCMPGTD     Y2, Y1, Y1
 	MOVQ         dst_len+8(FP), SI
 
-repeat411:
+repeat429:
 	VBROADCASTSS constants<>+0(SB), Y2
 	VMOVAPS      Y2, Y2
 	MOVQ         $+0, DI
 	TESTQ        BX, BX
-	JEQ          skip414
+	JEQ          skip432
 
-across412:
+across430:
 	VMOVUPS      (CX)(DI*4), Y3
 	VADDPS       Y0, Y3, Y3
 	VBROADCASTSS constants<>+144(SB), Y4
@@ -7888,11 +8233,11 @@ across412:
 	VADDPS       Y3, Y2, Y2
 	ADDQ         $+8, DI
 	CMPQ         DI, BX
-	JLT          across412
+	JLT          across430
 
-skip414:
+skip432:
 	CMPQ         DI, DX
-	JEQ          done413
+	JEQ          done431
 	VMASKMOVPS   (CX)(DI*4), Y1, Y3
 	VADDPS       Y0, Y3, Y3
 	VBROADCASTSS constants<>+144(SB), Y4
@@ -7931,7 +8276,7 @@ skip414:
 	VANDPS       Y1, Y3, Y3
 	VADDPS       Y3, Y2, Y2
 
-done413:
+done431:
 	VEXTRACTF128 $0x01, Y2, X3
 	VADDPS       X2, X3, X3
 	VMOVHLPS     X3, X3, X2
@@ -7944,7 +8289,7 @@ done413:
 	MOVQ         aRow+32(FP), DI
 	LEAQ         (CX)(DI*4), CX
 	DECQ         SI
-	JNE          repeat411
+	JNE          repeat429
 	VZEROUPPER
 	RET
 
@@ -7952,7 +8297,7 @@ done413:
 // Requires: AVX, AVX2, AVX512F
 TEXT ·logRowSumsGradVector(SB), NOSPLIT, $0-60
 	CMPB         ·wide+0(SB), $0x00
-	JEQ          avx2415
+	JEQ          avx2433
 	MOVQ         dp+0(FP), AX
 	MOVQ         grad_base+8(FP), CX
 	MOVQ         p+32(FP), DX
@@ -7969,13 +8314,13 @@ TEXT ·logRowSumsGradVector(SB), NOSPLIT, $0-60
 	VBROADCASTSS floor+56(FP), Z0
 	MOVQ         grad_len+16(FP), R8
 
-repeat416:
+repeat434:
 	VBROADCASTSS (CX), Z1
 	MOVQ         $+0, R9
 	TESTQ        DI, DI
-	JEQ          skip419
+	JEQ          skip437
 
-across417:
+across435:
 	VMOVUPS (AX)(R9*4), Z2
 	VMOVUPS (DX)(R9*4), Z3
 	VADDPS  Z0, Z3, Z3
@@ -7984,11 +8329,11 @@ across417:
 	VMOVUPS Z2, (AX)(R9*4)
 	ADDQ    $+16, R9
 	CMPQ    R9, DI
-	JLT     across417
+	JLT     across435
 
-skip419:
+skip437:
 	CMPQ      R9, SI
-	JEQ       done418
+	JEQ       done436
 	VMOVUPS.Z (AX)(R9*4), K1, Z2
 	VMOVUPS.Z (DX)(R9*4), K1, Z3
 	VADDPS    Z0, Z3, Z3
@@ -7996,16 +8341,16 @@ skip419:
 	VADDPS    Z1, Z2, Z1
 	VMOVUPS   Z1, K1, (AX)(R9*4)
 
-done418:
+done436:
 	ADDQ $+4, CX
 	LEAQ (AX)(BX*4), AX
 	LEAQ (DX)(BX*4), DX
 	DECQ R8
-	JNE  repeat416
+	JNE  repeat434
 	VZEROUPPER
 	RET
 
-avx2415:
+avx2433:
 	MOVQ         dp+0(FP), AX
 	MOVQ         grad_base+8(FP), CX
 	MOVQ         p+32(FP), DX
@@ -8022,13 +8367,13 @@ avx2415:
 	VBROADCASTSS floor+56(FP), Y1
 	MOVQ         grad_len+16(FP), R8
 
-repeat420:
+repeat438:
 	VBROADCASTSS (CX), Y2
 	MOVQ         $+0, R9
 	TESTQ        DI, DI
-	JEQ          skip423
+	JEQ          skip441
 
-across421:
+across439:
 	VMOVUPS (AX)(R9*4), Y3
 	VMOVUPS (DX)(R9*4), Y4
 	VADDPS  Y1, Y4, Y4
@@ -8037,11 +8382,11 @@ across421:
 	VMOVUPS Y3, (AX)(R9*4)
 	ADDQ    $+8, R9
 	CMPQ    R9, DI
-	JLT     across421
+	JLT     across439
 
-skip423:
+skip441:
 	CMPQ       R9, SI
-	JEQ        done422
+	JEQ        done440
 	VMASKMOVPS (AX)(R9*4), Y0, Y3
 	VMASKMOVPS (DX)(R9*4), Y0, Y4
 	VADDPS     Y1, Y4, Y4
@@ -8049,12 +8394,12 @@ skip423:
 	VADDPS     Y2, Y3, Y2
 	VMASKMOVPS Y2, Y0, (AX)(R9*4)
 
-done422:
+done440:
 	ADDQ $+4, CX
 	LEAQ (AX)(BX*4), AX
 	LEAQ (DX)(BX*4), DX
 	DECQ R8
-	JNE  repeat420
+	JNE  repeat438
 	VZEROUPPER
 	RET
 
@@ -8062,7 +8407,7 @@ done422:
 // Requires: AVX, AVX2, AVX512DQ, AVX512F
 TEXT ·gapsVector(SB), NOSPLIT, $0-64
 	CMPB         ·wide+0(SB), $0x00
-	JEQ          avx2424
+	JEQ          avx2442
 	MOVQ         dst+0(FP), AX
 	MOVQ         dstRow+8(FP), CX
 	MOVQ         a_base+16(FP), DX
@@ -8079,38 +8424,38 @@ TEXT ·gapsVector(SB), NOSPLIT, $0-64
 	MOVQ         a_len+24(FP), R8
 	VBROADCASTSS constants<>+196(SB), Z2
 
-repeat425:
+repeat443:
 	VBROADCASTSS (DX), Z0
 	MOVQ         $+0, R9
 	TESTQ        DI, DI
-	JEQ          skip428
+	JEQ          skip446
 
-across426:
+across444:
 	VMOVUPS (BX)(R9*4), Z1
 	VSUBPS  Z1, Z0, Z1
 	VANDPS  Z2, Z1, Z1
 	VMOVUPS Z1, (AX)(R9*4)
 	ADDQ    $+16, R9
 	CMPQ    R9, DI
-	JLT     across426
+	JLT     across444
 
-skip428:
+skip446:
 	CMPQ      R9, SI
-	JEQ       done427
+	JEQ       done445
 	VMOVUPS.Z (BX)(R9*4), K1, Z1
 	VSUBPS    Z1, Z0, Z0
 	VANDPS    Z2, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R9*4)
 
-done427:
+done445:
 	ADDQ $+4, DX
 	LEAQ (AX)(CX*4), AX
 	DECQ R8
-	JNE  repeat425
+	JNE  repeat443
 	VZEROUPPER
 	RET
 
-avx2424:
+avx2442:
 	MOVQ         dst+0(FP), AX
 	MOVQ         dstRow+8(FP), CX
 	MOVQ         a_base+16(FP), DX
@@ -8126,13 +8471,13 @@ avx2424:
 	VPCMPGTD     Y1, Y0, Y0
 	MOVQ         a_len+24(FP), R8
 
-repeat429:
+repeat447:
 	VBROADCASTSS (DX), Y1
 	MOVQ         $+0, R9
 	TESTQ        DI, DI
-	JEQ          skip432
+	JEQ          skip450
 
-across430:
+across448:
 	VMOVUPS      (BX)(R9*4), Y2
 	VSUBPS       Y2, Y1, Y2
 	VBROADCASTSS constants<>+196(SB), Y3
@@ -8140,22 +8485,22 @@ across430:
 	VMOVUPS      Y2, (AX)(R9*4)
 	ADDQ         $+8, R9
 	CMPQ         R9, DI
-	JLT          across430
+	JLT          across448
 
-skip432:
+skip450:
 	CMPQ         R9, SI
-	JEQ          done431
+	JEQ          done449
 	VMASKMOVPS   (BX)(R9*4), Y0, Y2
 	VSUBPS       Y2, Y1, Y1
 	VBROADCASTSS constants<>+196(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*4)
 
-done431:
+done449:
 	ADDQ $+4, DX
 	LEAQ (AX)(CX*4), AX
 	DECQ R8
-	JNE  repeat429
+	JNE  repeat447
 	VZEROUPPER
 	RET
 
@@ -8163,7 +8508,7 @@ done431:
 // Requires: AVX, AVX2, AVX512F, FMA3
 TEXT ·logGammaVector(SB), NOSPLIT, $0-72
 	CMPB         ·wide+0(SB), $0x00
-	JEQ          avx2433
+	JEQ          avx2451
 	MOVQ         value_base+0(FP), AX
 	MOVQ         slope_base+24(FP), CX
 	MOVQ         q_base+48(FP), DX
@@ -8200,9 +8545,9 @@ TEXT ·logGammaVector(SB), NOSPLIT, $0-72
 	VBROADCASTSS constants<>+404(SB), Z12
 	VBROADCASTSS constants<>+176(SB), Z15
 	TESTQ        SI, SI
-	JEQ          skip436
+	JEQ          skip454
 
-across434:
+across452:
 	VMOVUPS      (DX)(DI*4), Z0
 	VMOVAPS      Z1, Z2
 	VFMADD213PS  Z3, Z0, Z2
@@ -8267,11 +8612,11 @@ across434:
 	VMOVUPS      Z2, (AX)(DI*4)
 	ADDQ         $+16, DI
 	CMPQ         DI, SI
-	JLT          across434
+	JLT          across452
 
-skip436:
+skip454:
 	CMPQ         DI, BX
-	JEQ          done435
+	JEQ          done453
 	VMOVUPS.Z    (DX)(DI*4), K1, Z0
 	VMOVAPS      Z1, Z1
 	VFMADD213PS  Z3, Z0, Z1
@@ -8335,11 +8680,11 @@ skip436:
 	VMOVUPS      Z2, K1, (CX)(DI*4)
 	VMOVUPS      Z1, K1, (AX)(DI*4)
 
-done435:
+done453:
 	VZEROUPPER
 	RET
 
-avx2433:
+avx2451:
 	MOVQ         value_base+0(FP), AX
 	MOVQ         slope_base+24(FP), CX
 	MOVQ         q_base+48(FP), DX
@@ -8354,9 +8699,9 @@ avx2433:
 	VPCMPGTD     Y1, Y0, Y0
 	MOVQ         $+0, DI
 	TESTQ        SI, SI
-	JEQ          skip439
+	JEQ          skip457
 
-across437:
+across455:
 	VMOVUPS      (DX)(DI*4), Y1
 	VBROADCASTSS constants<>+384(SB), Y2
 	VMOVAPS      Y2, Y2
@@ -8445,11 +8790,11 @@ across437:
 	VMOVUPS      Y2, (AX)(DI*4)
 	ADDQ         $+8, DI
 	CMPQ         DI, SI
-	JLT          across437
+	JLT          across455
 
-skip439:
+skip457:
 	CMPQ         DI, BX
-	JEQ          done438
+	JEQ          done456
 	VMASKMOVPS   (DX)(DI*4), Y0, Y1
 	VBROADCASTSS constants<>+384(SB), Y2
 	VMOVAPS      Y2, Y2
@@ -8537,7 +8882,7 @@ skip439:
 	VMASKMOVPS   Y3, Y0, (CX)(DI*4)
 	VMASKMOVPS   Y2, Y0, (AX)(DI*4)
 
-done438:
+done456:
 	VZEROUPPER
 	RET
 
@@ -8545,7 +8890,7 @@ done438:
 // Requires: AVX, AVX2, AVX512F
 TEXT ·copyRowsVector(SB), NOSPLIT, $0-48
 	CMPB         ·wide+0(SB), $0x00
-	JEQ          avx2440
+	JEQ          avx2458
 	MOVQ         dst+0(FP), AX
 	MOVQ         dstRow+8(FP), CX
 	MOVQ         src+16(FP), DX
@@ -8561,33 +8906,33 @@ TEXT ·copyRowsVector(SB), NOSPLIT, $0-48
 	VPCMPGTD     Z1, Z0, K1
 	MOVQ         rows+32(FP), R8
 
-repeat441:
+repeat459:
 	MOVQ  $+0, R9
 	TESTQ DI, DI
-	JEQ   skip444
+	JEQ   skip462
 
-across442:
+across460:
 	VMOVUPS (DX)(R9*4), Z0
 	VMOVUPS Z0, (AX)(R9*4)
 	ADDQ    $+16, R9
 	CMPQ    R9, DI
-	JLT     across442
+	JLT     across460
 
-skip444:
+skip462:
 	CMPQ      R9, SI
-	JEQ       done443
+	JEQ       done461
 	VMOVUPS.Z (DX)(R9*4), K1, Z0
 	VMOVUPS   Z0, K1, (AX)(R9*4)
 
-done443:
+done461:
 	LEAQ (AX)(CX*4), AX
 	LEAQ (DX)(BX*4), DX
 	DECQ R8
-	JNE  repeat441
+	JNE  repeat459
 	VZEROUPPER
 	RET
 
-avx2440:
+avx2458:
 	MOVQ         dst+0(FP), AX
 	MOVQ         dstRow+8(FP), CX
 	MOVQ         src+16(FP), DX
@@ -8603,29 +8948,29 @@ avx2440:
 	VPCMPGTD     Y1, Y0, Y0
 	MOVQ         rows+32(FP), R8
 
-repeat445:
+repeat463:
 	MOVQ  $+0, R9
 	TESTQ DI, DI
-	JEQ   skip448
+	JEQ   skip466
 
-across446:
+across464:
 	VMOVUPS (DX)(R9*4), Y1
 	VMOVUPS Y1, (AX)(R9*4)
 	ADDQ    $+8, R9
 	CMPQ    R9, DI
-	JLT     across446
+	JLT     across464
 
-skip448:
+skip466:
 	CMPQ       R9, SI
-	JEQ        done447
+	JEQ        done465
 	VMASKMOVPS (DX)(R9*4), Y0, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R9*4)
 
-done447:
+done465:
 	LEAQ (AX)(CX*4), AX
 	LEAQ (DX)(BX*4), DX
 	DECQ R8
-	JNE  repeat445
+	JNE  repeat463
 	VZEROUPPER
 	RET
 
@@ -8633,7 +8978,7 @@ done447:
 // Requires: AVX, AVX2, AVX512F
 TEXT ·addRowsVector(SB), NOSPLIT, $0-48
 	CMPB         ·wide+0(SB), $0x00
-	JEQ          avx2449
+	JEQ          avx2467
 	MOVQ         dst+0(FP), AX
 	MOVQ         dstRow+8(FP), CX
 	MOVQ         src+16(FP), DX
@@ -8649,37 +8994,37 @@ TEXT ·addRowsVector(SB), NOSPLIT, $0-48
 	VPCMPGTD     Z1, Z0, K1
 	MOVQ         rows+32(FP), R8
 
-repeat450:
+repeat468:
 	MOVQ  $+0, R9
 	TESTQ DI, DI
-	JEQ   skip453
+	JEQ   skip471
 
-across451:
+across469:
 	VMOVUPS (AX)(R9*4), Z0
 	VMOVUPS (DX)(R9*4), Z1
 	VADDPS  Z1, Z0, Z0
 	VMOVUPS Z0, (AX)(R9*4)
 	ADDQ    $+16, R9
 	CMPQ    R9, DI
-	JLT     across451
+	JLT     across469
 
-skip453:
+skip471:
 	CMPQ      R9, SI
-	JEQ       done452
+	JEQ       done470
 	VMOVUPS.Z (AX)(R9*4), K1, Z0
 	VMOVUPS.Z (DX)(R9*4), K1, Z1
 	VADDPS    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R9*4)
 
-done452:
+done470:
 	LEAQ (AX)(CX*4), AX
 	LEAQ (DX)(BX*4), DX
 	DECQ R8
-	JNE  repeat450
+	JNE  repeat468
 	VZEROUPPER
 	RET
 
-avx2449:
+avx2467:
 	MOVQ         dst+0(FP), AX
 	MOVQ         dstRow+8(FP), CX
 	MOVQ         src+16(FP), DX
@@ -8695,33 +9040,33 @@ avx2449:
 	VPCMPGTD     Y1, Y0, Y0
 	MOVQ         rows+32(FP), R8
 
-repeat454:
+repeat472:
 	MOVQ  $+0, R9
 	TESTQ DI, DI
-	JEQ   skip457
+	JEQ   skip475
 
-across455:
+across473:
 	VMOVUPS (AX)(R9*4), Y1
 	VMOVUPS (DX)(R9*4), Y2
 	VADDPS  Y2, Y1, Y1
 	VMOVUPS Y1, (AX)(R9*4)
 	ADDQ    $+8, R9
 	CMPQ    R9, DI
-	JLT     across455
+	JLT     across473
 
-skip457:
+skip475:
 	CMPQ       R9, SI
-	JEQ        done456
+	JEQ        done474
 	VMASKMOVPS (AX)(R9*4), Y0, Y1
 	VMASKMOVPS (DX)(R9*4), Y0, Y2
 	VADDPS     Y2, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R9*4)
 
-done456:
+done474:
 	LEAQ (AX)(CX*4), AX
 	LEAQ (DX)(BX*4), DX
 	DECQ R8
-	JNE  repeat454
+	JNE  repeat472
 	VZEROUPPER
 	RET
 
@@ -8729,7 +9074,7 @@ done456:
 // Requires: AVX, AVX2, AVX512F
 TEXT ·fillRowsVector(SB), NOSPLIT, $0-40
 	CMPB         ·wide+0(SB), $0x00
-	JEQ          avx2458
+	JEQ          avx2476
 	MOVQ         dst+0(FP), AX
 	MOVQ         a_base+8(FP), CX
 	MOVQ         cols+32(FP), DX
@@ -8743,32 +9088,32 @@ TEXT ·fillRowsVector(SB), NOSPLIT, $0-40
 	VPCMPGTD     Z1, Z0, K1
 	MOVQ         a_len+16(FP), SI
 
-repeat459:
+repeat477:
 	VBROADCASTSS (CX), Z0
 	MOVQ         $+0, DI
 	TESTQ        BX, BX
-	JEQ          skip462
+	JEQ          skip480
 
-across460:
+across478:
 	VMOVUPS Z0, (AX)(DI*4)
 	ADDQ    $+16, DI
 	CMPQ    DI, BX
-	JLT     across460
+	JLT     across478
 
-skip462:
+skip480:
 	CMPQ    DI, DX
-	JEQ     done461
+	JEQ     done479
 	VMOVUPS Z0, K1, (AX)(DI*4)
 
-done461:
+done479:
 	LEAQ (AX)(DX*4), AX
 	ADDQ $+4, CX
 	DECQ SI
-	JNE  repeat459
+	JNE  repeat477
 	VZEROUPPER
 	RET
 
-avx2458:
+avx2476:
 	MOVQ         dst+0(FP), AX
 	MOVQ         a_base+8(FP), CX
 	MOVQ         cols+32(FP), DX
@@ -8782,28 +9127,28 @@ avx2458:
 	VPCMPGTD     Y1, Y0, Y0
 	MOVQ         a_len+16(FP), SI
 
-repeat463:
+repeat481:
 	VBROADCASTSS (CX), Y1
 	MOVQ         $+0, DI
 	TESTQ        BX, BX
-	JEQ          skip466
+	JEQ          skip484
 
-across464:
+across482:
 	VMOVUPS Y1, (AX)(DI*4)
 	ADDQ    $+8, DI
 	CMPQ    DI, BX
-	JLT     across464
+	JLT     across482
 
-skip466:
+skip484:
 	CMPQ       DI, DX
-	JEQ        done465
+	JEQ        done483
 	VMASKMOVPS Y1, Y0, (AX)(DI*4)
 
-done465:
+done483:
 	LEAQ (AX)(DX*4), AX
 	ADDQ $+4, CX
 	DECQ SI
-	JNE  repeat463
+	JNE  repeat481
 	VZEROUPPER
 	RET
 
@@ -8811,7 +9156,7 @@ done465:
 // Requires: AVX, AVX2, AVX512F, FMA3
 TEXT ·normVector(SB), NOSPLIT, $0-60
 	CMPB         ·wide+0(SB), $0x00
-	JEQ          avx2467
+	JEQ          avx2485
 	MOVQ         cols+40(FP), AX
 	MOVQ         AX, CX
 	MOVQ         AX, DX
@@ -8827,26 +9172,26 @@ TEXT ·normVector(SB), NOSPLIT, $0-60
 	MOVQ         scales_len+16(FP), DI
 	VBROADCASTSS constants<>+0(SB), Z0
 
-repeat468:
+repeat486:
 	VMOVAPS Z0, Z1
 	MOVQ    $+0, R8
 	TESTQ   CX, CX
-	JEQ     skip471
+	JEQ     skip489
 
-across469:
+across487:
 	VMOVUPS (BX)(R8*4), Z2
 	VADDPS  Z2, Z1, Z1
 	ADDQ    $+16, R8
 	CMPQ    R8, CX
-	JLT     across469
+	JLT     across487
 
-skip471:
+skip489:
 	CMPQ      R8, AX
-	JEQ       done470
+	JEQ       done488
 	VMOVUPS.Z (BX)(R8*4), K1, Z2
 	VADDPS    Z2, Z1, Z1
 
-done470:
+done488:
 	VSHUFF32X4   $0x4e, Z1, Z1, Z2
 	VADDPS       Z2, Z1, Z1
 	VEXTRACTF128 $0x01, Y1, X2
@@ -8860,29 +9205,29 @@ done470:
 	VMULPS       Z2, Z1, Z1
 	MOVQ         $+0, R8
 	TESTQ        CX, CX
-	JEQ          skip474
+	JEQ          skip492
 
-across472:
+across490:
 	VMOVUPS (BX)(R8*4), Z2
 	VSUBPS  Z1, Z2, Z2
 	VMOVUPS Z2, (DX)(R8*4)
 	ADDQ    $+16, R8
 	CMPQ    R8, CX
-	JLT     across472
+	JLT     across490
 
-skip474:
+skip492:
 	CMPQ      R8, AX
-	JEQ       done473
+	JEQ       done491
 	VMOVUPS.Z (BX)(R8*4), K1, Z2
 	VSUBPS    Z1, Z2, Z1
 	VMOVUPS   Z1, K1, (DX)(R8*4)
 
-done473:
+done491:
 	LEAQ         (DX)(AX*4), DX
 	LEAQ         (BX)(AX*4), BX
 	ADDQ         $+4, SI
 	DECQ         DI
-	JNE          repeat468
+	JNE          repeat486
 	MOVQ         dst+0(FP), DX
 	MOVQ         a+32(FP), BX
 	MOVQ         scales_base+8(FP), SI
@@ -8890,26 +9235,26 @@ done473:
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+92(SB), Z3
 
-repeat475:
+repeat493:
 	VMOVAPS Z0, Z1
 	MOVQ    $+0, R8
 	TESTQ   CX, CX
-	JEQ     skip478
+	JEQ     skip496
 
-across476:
+across494:
 	VMOVUPS     (DX)(R8*4), Z2
 	VFMADD231PS Z2, Z2, Z1
 	ADDQ        $+16, R8
 	CMPQ        R8, CX
-	JLT         across476
+	JLT         across494
 
-skip478:
+skip496:
 	CMPQ        R8, AX
-	JEQ         done477
+	JEQ         done495
 	VMOVUPS.Z   (DX)(R8*4), K1, Z2
 	VFMADD231PS Z2, Z2, Z1
 
-done477:
+done495:
 	VBROADCASTSS epsilon+56(FP), Z2
 	VSHUFF32X4   $0x4e, Z1, Z1, Z4
 	VADDPS       Z4, Z1, Z1
@@ -8927,33 +9272,33 @@ done477:
 	VMOVSS       X1, (SI)
 	MOVQ         $+0, R8
 	TESTQ        CX, CX
-	JEQ          skip481
+	JEQ          skip499
 
-across479:
+across497:
 	VMOVUPS (DX)(R8*4), Z2
 	VMULPS  Z1, Z2, Z2
 	VMOVUPS Z2, (DX)(R8*4)
 	ADDQ    $+16, R8
 	CMPQ    R8, CX
-	JLT     across479
+	JLT     across497
 
-skip481:
+skip499:
 	CMPQ      R8, AX
-	JEQ       done480
+	JEQ       done498
 	VMOVUPS.Z (DX)(R8*4), K1, Z2
 	VMULPS    Z1, Z2, Z1
 	VMOVUPS   Z1, K1, (DX)(R8*4)
 
-done480:
+done498:
 	LEAQ (DX)(AX*4), DX
 	LEAQ (BX)(AX*4), BX
 	ADDQ $+4, SI
 	DECQ DI
-	JNE  repeat475
+	JNE  repeat493
 	VZEROUPPER
 	RET
 
-avx2467:
+avx2485:
 	MOVQ         cols+40(FP), AX
 	MOVQ         AX, CX
 	MOVQ         AX, DX
@@ -8968,27 +9313,27 @@ avx2467:
 	MOVQ         scales_base+8(FP), SI
 	MOVQ         scales_len+16(FP), DI
 
-repeat482:
+repeat500:
 	VBROADCASTSS constants<>+0(SB), Y1
 	VMOVAPS      Y1, Y1
 	MOVQ         $+0, R8
 	TESTQ        CX, CX
-	JEQ          skip485
+	JEQ          skip503
 
-across483:
+across501:
 	VMOVUPS (BX)(R8*4), Y2
 	VADDPS  Y2, Y1, Y1
 	ADDQ    $+8, R8
 	CMPQ    R8, CX
-	JLT     across483
+	JLT     across501
 
-skip485:
+skip503:
 	CMPQ       R8, AX
-	JEQ        done484
+	JEQ        done502
 	VMASKMOVPS (BX)(R8*4), Y0, Y2
 	VADDPS     Y2, Y1, Y1
 
-done484:
+done502:
 	VEXTRACTF128 $0x01, Y1, X2
 	VADDPS       X1, X2, X2
 	VMOVHLPS     X2, X2, X1
@@ -9000,55 +9345,55 @@ done484:
 	VMULPS       Y2, Y1, Y1
 	MOVQ         $+0, R8
 	TESTQ        CX, CX
-	JEQ          skip488
+	JEQ          skip506
 
-across486:
+across504:
 	VMOVUPS (BX)(R8*4), Y2
 	VSUBPS  Y1, Y2, Y2
 	VMOVUPS Y2, (DX)(R8*4)
 	ADDQ    $+8, R8
 	CMPQ    R8, CX
-	JLT     across486
+	JLT     across504
 
-skip488:
+skip506:
 	CMPQ       R8, AX
-	JEQ        done487
+	JEQ        done505
 	VMASKMOVPS (BX)(R8*4), Y0, Y2
 	VSUBPS     Y1, Y2, Y1
 	VMASKMOVPS Y1, Y0, (DX)(R8*4)
 
-done487:
+done505:
 	LEAQ (DX)(AX*4), DX
 	LEAQ (BX)(AX*4), BX
 	ADDQ $+4, SI
 	DECQ DI
-	JNE  repeat482
+	JNE  repeat500
 	MOVQ dst+0(FP), DX
 	MOVQ a+32(FP), BX
 	MOVQ scales_base+8(FP), SI
 	MOVQ scales_len+16(FP), DI
 
-repeat489:
+repeat507:
 	VBROADCASTSS constants<>+0(SB), Y1
 	VMOVAPS      Y1, Y1
 	MOVQ         $+0, R8
 	TESTQ        CX, CX
-	JEQ          skip492
+	JEQ          skip510
 
-across490:
+across508:
 	VMOVUPS     (DX)(R8*4), Y2
 	VFMADD231PS Y2, Y2, Y1
 	ADDQ        $+8, R8
 	CMPQ        R8, CX
-	JLT         across490
+	JLT         across508
 
-skip492:
+skip510:
 	CMPQ        R8, AX
-	JEQ         done491
+	JEQ         done509
 	VMASKMOVPS  (DX)(R8*4), Y0, Y2
 	VFMADD231PS Y2, Y2, Y1
 
-done491:
+done509:
 	VBROADCASTSS constants<>+92(SB), Y2
 	VBROADCASTSS epsilon+56(FP), Y3
 	VEXTRACTF128 $0x01, Y1, X4
@@ -9065,29 +9410,29 @@ done491:
 	VMOVSS       X1, (SI)
 	MOVQ         $+0, R8
 	TESTQ        CX, CX
-	JEQ          skip495
+	JEQ          skip513
 
-across493:
+across511:
 	VMOVUPS (DX)(R8*4), Y2
 	VMULPS  Y1, Y2, Y2
 	VMOVUPS Y2, (DX)(R8*4)
 	ADDQ    $+8, R8
 	CMPQ    R8, CX
-	JLT     across493
+	JLT     across511
 
-skip495:
+skip513:
 	CMPQ       R8, AX
-	JEQ        done494
+	JEQ        done512
 	VMASKMOVPS (DX)(R8*4), Y0, Y2
 	VMULPS     Y1, Y2, Y1
 	VMASKMOVPS Y1, Y0, (DX)(R8*4)
 
-done494:
+done512:
 	LEAQ (DX)(AX*4), DX
 	LEAQ (BX)(AX*4), BX
 	ADDQ $+4, SI
 	DECQ DI
-	JNE  repeat489
+	JNE  repeat507
 	VZEROUPPER
 	RET
 
@@ -9095,7 +9440,7 @@ done494:
 // Requires: AVX, AVX2, AVX512F, FMA3
 TEXT ·normGradVector(SB), NOSPLIT, $0-56
 	CMPB         ·wide+0(SB), $0x00
-	JEQ          avx2496
+	JEQ          avx2514
 	MOVQ         cols+40(FP), AX
 	MOVQ         AX, CX
 	MOVQ         AX, DX
@@ -9111,31 +9456,31 @@ TEXT ·normGradVector(SB), NOSPLIT, $0-56
 	MOVQ         scales_len+16(FP), DI
 	VBROADCASTSS constants<>+0(SB), Z0
 
-repeat497:
+repeat515:
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	MOVQ    $+0, R8
 	TESTQ   CX, CX
-	JEQ     skip500
+	JEQ     skip518
 
-across498:
+across516:
 	VMOVUPS     (DX)(R8*4), Z3
 	VADDPS      Z3, Z1, Z1
 	VMOVUPS     (BX)(R8*4), Z4
 	VFMADD231PS Z3, Z4, Z2
 	ADDQ        $+16, R8
 	CMPQ        R8, CX
-	JLT         across498
+	JLT         across516
 
-skip500:
+skip518:
 	CMPQ        R8, AX
-	JEQ         done499
+	JEQ         done517
 	VMOVUPS.Z   (DX)(R8*4), K1, Z3
 	VADDPS      Z3, Z1, Z1
 	VMOVUPS.Z   (BX)(R8*4), K1, Z4
 	VFMADD231PS Z3, Z4, Z2
 
-done499:
+done517:
 	VSHUFF32X4   $0x4e, Z1, Z1, Z3
 	VADDPS       Z3, Z1, Z1
 	VEXTRACTF128 $0x01, Y1, X3
@@ -9161,9 +9506,9 @@ done499:
 	VBROADCASTSS (SI), Z3
 	MOVQ         $+0, R8
 	TESTQ        CX, CX
-	JEQ          skip503
+	JEQ          skip521
 
-across501:
+across519:
 	VMOVUPS     (DX)(R8*4), Z4
 	VMOVUPS     (BX)(R8*4), Z5
 	VMOVAPS     Z1, Z6
@@ -9173,11 +9518,11 @@ across501:
 	VMOVUPS     Z4, (DX)(R8*4)
 	ADDQ        $+16, R8
 	CMPQ        R8, CX
-	JLT         across501
+	JLT         across519
 
-skip503:
+skip521:
 	CMPQ        R8, AX
-	JEQ         done502
+	JEQ         done520
 	VMOVUPS.Z   (DX)(R8*4), K1, Z4
 	VMOVUPS.Z   (BX)(R8*4), K1, Z5
 	VMOVAPS     Z1, Z1
@@ -9186,16 +9531,16 @@ skip503:
 	VMULPS      Z3, Z1, Z1
 	VMOVUPS     Z1, K1, (DX)(R8*4)
 
-done502:
+done520:
 	LEAQ (DX)(AX*4), DX
 	LEAQ (BX)(AX*4), BX
 	ADDQ $+4, SI
 	DECQ DI
-	JNE  repeat497
+	JNE  repeat515
 	VZEROUPPER
 	RET
 
-avx2496:
+avx2514:
 	MOVQ         cols+40(FP), AX
 	MOVQ         AX, CX
 	MOVQ         AX, DX
@@ -9210,33 +9555,33 @@ avx2496:
 	MOVQ         scales_base+8(FP), SI
 	MOVQ         scales_len+16(FP), DI
 
-repeat504:
+repeat522:
 	VBROADCASTSS constants<>+0(SB), Y1
 	VMOVAPS      Y1, Y1
 	VBROADCASTSS constants<>+0(SB), Y2
 	VMOVAPS      Y2, Y2
 	MOVQ         $+0, R8
 	TESTQ        CX, CX
-	JEQ          skip507
+	JEQ          skip525
 
-across505:
+across523:
 	VMOVUPS     (DX)(R8*4), Y3
 	VADDPS      Y3, Y1, Y1
 	VMOVUPS     (BX)(R8*4), Y4
 	VFMADD231PS Y3, Y4, Y2
 	ADDQ        $+8, R8
 	CMPQ        R8, CX
-	JLT         across505
+	JLT         across523
 
-skip507:
+skip525:
 	CMPQ        R8, AX
-	JEQ         done506
+	JEQ         done524
 	VMASKMOVPS  (DX)(R8*4), Y0, Y3
 	VADDPS      Y3, Y1, Y1
 	VMASKMOVPS  (BX)(R8*4), Y0, Y4
 	VFMADD231PS Y3, Y4, Y2
 
-done506:
+done524:
 	VEXTRACTF128 $0x01, Y1, X3
 	VADDPS       X1, X3, X3
 	VMOVHLPS     X3, X3, X1
@@ -9258,9 +9603,9 @@ done506:
 	VBROADCASTSS (SI), Y3
 	MOVQ         $+0, R8
 	TESTQ        CX, CX
-	JEQ          skip510
+	JEQ          skip528
 
-across508:
+across526:
 	VMOVUPS     (DX)(R8*4), Y4
 	VMOVUPS     (BX)(R8*4), Y5
 	VMOVAPS     Y1, Y6
@@ -9270,11 +9615,11 @@ across508:
 	VMOVUPS     Y4, (DX)(R8*4)
 	ADDQ        $+8, R8
 	CMPQ        R8, CX
-	JLT         across508
+	JLT         across526
 
-skip510:
+skip528:
 	CMPQ        R8, AX
-	JEQ         done509
+	JEQ         done527
 	VMASKMOVPS  (DX)(R8*4), Y0, Y4
 	VMASKMOVPS  (BX)(R8*4), Y0, Y5
 	VMOVAPS     Y1, Y1
@@ -9283,12 +9628,12 @@ skip510:
 	VMULPS      Y3, Y1, Y1
 	VMASKMOVPS  Y1, Y0, (DX)(R8*4)
 
-done509:
+done527:
 	LEAQ (DX)(AX*4), DX
 	LEAQ (BX)(AX*4), BX
 	ADDQ $+4, SI
 	DECQ DI
-	JNE  repeat504
+	JNE  repeat522
 	VZEROUPPER
 	RET
 
@@ -9296,7 +9641,7 @@ done509:
 // Requires: AVX, AVX2, AVX512DQ, AVX512F
 TEXT ·packVector(SB), NOSPLIT, $0-64
 	CMPB         ·wide+0(SB), $0x00
-	JEQ          avx2511
+	JEQ          avx2529
 	MOVQ         dst+0(FP), AX
 	MOVQ         low+16(FP), CX
 	MOVQ         high+32(FP), DX
@@ -9313,12 +9658,12 @@ TEXT ·packVector(SB), NOSPLIT, $0-64
 	VBROADCASTSS constants<>+408(SB), Z1
 	VBROADCASTSS constants<>+412(SB), Z2
 
-repeat512:
+repeat530:
 	MOVQ  $+0, R8
 	TESTQ SI, SI
-	JEQ   skip515
+	JEQ   skip533
 
-across513:
+across531:
 	VMOVUPS (CX)(R8*4), Z0
 	VPADDD  Z1, Z0, Z0
 	VPSRLD  $0x10, Z0, Z0
@@ -9329,11 +9674,11 @@ across513:
 	VMOVUPS Z0, (AX)(R8*4)
 	ADDQ    $+16, R8
 	CMPQ    R8, SI
-	JLT     across513
+	JLT     across531
 
-skip515:
+skip533:
 	CMPQ      R8, BX
-	JEQ       done514
+	JEQ       done532
 	VMOVUPS.Z (CX)(R8*4), K1, Z0
 	VPADDD    Z1, Z0, Z0
 	VPSRLD    $0x10, Z0, Z0
@@ -9343,7 +9688,7 @@ skip515:
 	VORPS     Z3, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R8*4)
 
-done514:
+done532:
 	MOVQ dstRow+8(FP), R8
 	LEAQ (AX)(R8*4), AX
 	MOVQ lowRow+24(FP), R8
@@ -9351,11 +9696,11 @@ done514:
 	MOVQ highRow+40(FP), R8
 	LEAQ (DX)(R8*4), DX
 	DECQ DI
-	JNE  repeat512
+	JNE  repeat530
 	VZEROUPPER
 	RET
 
-avx2511:
+avx2529:
 	MOVQ         dst+0(FP), AX
 	MOVQ         low+16(FP), CX
 	MOVQ         high+32(FP), DX
@@ -9370,12 +9715,12 @@ avx2511:
 	VPCMPGTD     Y1, Y0, Y0
 	MOVQ         rows+48(FP), DI
 
-repeat516:
+repeat534:
 	MOVQ  $+0, R8
 	TESTQ SI, SI
-	JEQ   skip519
+	JEQ   skip537
 
-across517:
+across535:
 	VMOVUPS      (CX)(R8*4), Y1
 	VBROADCASTSS constants<>+408(SB), Y2
 	VPADDD       Y2, Y1, Y1
@@ -9389,11 +9734,11 @@ across517:
 	VMOVUPS      Y1, (AX)(R8*4)
 	ADDQ         $+8, R8
 	CMPQ         R8, SI
-	JLT          across517
+	JLT          across535
 
-skip519:
+skip537:
 	CMPQ         R8, BX
-	JEQ          done518
+	JEQ          done536
 	VMASKMOVPS   (CX)(R8*4), Y0, Y1
 	VBROADCASTSS constants<>+408(SB), Y2
 	VPADDD       Y2, Y1, Y1
@@ -9406,7 +9751,7 @@ skip519:
 	VORPS        Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R8*4)
 
-done518:
+done536:
 	MOVQ dstRow+8(FP), R8
 	LEAQ (AX)(R8*4), AX
 	MOVQ lowRow+24(FP), R8
@@ -9414,73 +9759,447 @@ done518:
 	MOVQ highRow+40(FP), R8
 	LEAQ (DX)(R8*4), DX
 	DECQ DI
-	JNE  repeat516
+	JNE  repeat534
 	VZEROUPPER
 	RET
 
 // func transposeVector(dst *float32, dstRow int, src *float32, srcRow int, rows int, cols int)
-// Requires: AVX, CMOV
+// Requires: AVX, AVX2, AVX512F
 TEXT ·transposeVector(SB), NOSPLIT, $0-48
+	CMPB ·wide+0(SB), $0x00
+	JEQ  avx2538
 	MOVQ dstRow+8(FP), AX
 	SHLQ $0x02, AX
 	MOVQ srcRow+24(FP), CX
 	SHLQ $0x02, CX
 	MOVQ $+0, DX
-	MOVQ rows+32(FP), BX
+	MOVQ cols+40(FP), BX
+
+block539:
+	VMOVD        BX, X0
+	VPBROADCASTD X0, Z0
+	VMOVUPS      constants<>+0(SB), Z1
+	VPCMPGTD     Z1, Z0, K1
+	MOVQ         $+0, SI
+	MOVQ         rows+32(FP), DI
+
+block540:
+	VMOVD        DI, X0
+	VPBROADCASTD X0, Z0
+	VMOVUPS      constants<>+0(SB), Z1
+	VPCMPGTD     Z1, Z0, K2
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         src+16(FP), R8
+	LEAQ         (R8)(DX*4), R8
+	MOVQ         DX, R9
+	IMULQ        AX, R9
+	ADDQ         dst+0(FP), R9
+	LEAQ         (R9)(SI*4), R9
+	VBROADCASTSS constants<>+0(SB), Z0
+	VMOVAPS      Z0, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VMOVAPS      Z1, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VMOVAPS      Z2, Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VMOVAPS      Z3, Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VMOVAPS      Z4, Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VMOVAPS      Z5, Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VMOVAPS      Z6, Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VMOVAPS      Z7, Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VMOVAPS      Z8, Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VMOVAPS      Z9, Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VMOVAPS      Z10, Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	VMOVAPS      Z11, Z11
+	VBROADCASTSS constants<>+0(SB), Z12
+	VMOVAPS      Z12, Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VMOVAPS      Z13, Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	VMOVAPS      Z14, Z14
+	VBROADCASTSS constants<>+0(SB), Z15
+	VMOVAPS      Z15, Z15
+	CMPQ         DI, $+0
+	JLE          done541
+	VMOVUPS.Z    (R8), K1, Z0
+	VMOVAPS      Z0, Z0
+	ADDQ         CX, R8
+	CMPQ         DI, $+1
+	JLE          done541
+	VMOVUPS.Z    (R8), K1, Z1
+	VMOVAPS      Z1, Z1
+	ADDQ         CX, R8
+	CMPQ         DI, $+2
+	JLE          done541
+	VMOVUPS.Z    (R8), K1, Z2
+	VMOVAPS      Z2, Z2
+	ADDQ         CX, R8
+	CMPQ         DI, $+3
+	JLE          done541
+	VMOVUPS.Z    (R8), K1, Z3
+	VMOVAPS      Z3, Z3
+	ADDQ         CX, R8
+	CMPQ         DI, $+4
+	JLE          done541
+	VMOVUPS.Z    (R8), K1, Z4
+	VMOVAPS      Z4, Z4
+	ADDQ         CX, R8
+	CMPQ         DI, $+5
+	JLE          done541
+	VMOVUPS.Z    (R8), K1, Z5
+	VMOVAPS      Z5, Z5
+	ADDQ         CX, R8
+	CMPQ         DI, $+6
+	JLE          done541
+	VMOVUPS.Z    (R8), K1, Z6
+	VMOVAPS      Z6, Z6
+	ADDQ         CX, R8
+	CMPQ         DI, $+7
+	JLE          done541
+	VMOVUPS.Z    (R8), K1, Z7
+	VMOVAPS      Z7, Z7
+	ADDQ         CX, R8
+	CMPQ         DI, $+8
+	JLE          done541
+	VMOVUPS.Z    (R8), K1, Z8
+	VMOVAPS      Z8, Z8
+	ADDQ         CX, R8
+	CMPQ         DI, $+9
+	JLE          done541
+	VMOVUPS.Z    (R8), K1, Z9
+	VMOVAPS      Z9, Z9
+	ADDQ         CX, R8
+	CMPQ         DI, $+10
+	JLE          done541
+	VMOVUPS.Z    (R8), K1, Z10
+	VMOVAPS      Z10, Z10
+	ADDQ         CX, R8
+	CMPQ         DI, $+11
+	JLE          done541
+	VMOVUPS.Z    (R8), K1, Z11
+	VMOVAPS      Z11, Z11
+	ADDQ         CX, R8
+	CMPQ         DI, $+12
+	JLE          done541
+	VMOVUPS.Z    (R8), K1, Z12
+	VMOVAPS      Z12, Z12
+	ADDQ         CX, R8
+	CMPQ         DI, $+13
+	JLE          done541
+	VMOVUPS.Z    (R8), K1, Z13
+	VMOVAPS      Z13, Z13
+	ADDQ         CX, R8
+	CMPQ         DI, $+14
+	JLE          done541
+	VMOVUPS.Z    (R8), K1, Z14
+	VMOVAPS      Z14, Z14
+	ADDQ         CX, R8
+	CMPQ         DI, $+15
+	JLE          done541
+	VMOVUPS.Z    (R8), K1, Z15
+	VMOVAPS      Z15, Z15
+	ADDQ         CX, R8
+
+done541:
+	VUNPCKLPS  Z2, Z0, Z16
+	VUNPCKHPS  Z2, Z0, Z0
+	VUNPCKLPS  Z3, Z1, Z2
+	VUNPCKHPS  Z3, Z1, Z1
+	VUNPCKLPS  Z6, Z4, Z3
+	VUNPCKHPS  Z6, Z4, Z4
+	VUNPCKLPS  Z7, Z5, Z6
+	VUNPCKHPS  Z7, Z5, Z5
+	VUNPCKLPS  Z10, Z8, Z7
+	VUNPCKHPS  Z10, Z8, Z8
+	VUNPCKLPS  Z11, Z9, Z10
+	VUNPCKHPS  Z11, Z9, Z9
+	VUNPCKLPS  Z14, Z12, Z11
+	VUNPCKHPS  Z14, Z12, Z12
+	VUNPCKLPS  Z15, Z13, Z14
+	VUNPCKHPS  Z15, Z13, Z13
+	VUNPCKLPS  Z2, Z16, Z15
+	VUNPCKHPS  Z2, Z16, Z2
+	VUNPCKLPS  Z1, Z0, Z16
+	VUNPCKHPS  Z1, Z0, Z0
+	VUNPCKLPS  Z6, Z3, Z1
+	VUNPCKHPS  Z6, Z3, Z3
+	VUNPCKLPS  Z5, Z4, Z6
+	VUNPCKHPS  Z5, Z4, Z4
+	VUNPCKLPS  Z10, Z7, Z5
+	VUNPCKHPS  Z10, Z7, Z7
+	VUNPCKLPS  Z9, Z8, Z10
+	VUNPCKHPS  Z9, Z8, Z8
+	VUNPCKLPS  Z14, Z11, Z9
+	VUNPCKHPS  Z14, Z11, Z11
+	VUNPCKLPS  Z13, Z12, Z14
+	VUNPCKHPS  Z13, Z12, Z12
+	VSHUFF32X4 $0x88, Z1, Z15, Z13
+	VSHUFF32X4 $0xdd, Z1, Z15, Z1
+	VSHUFF32X4 $0x88, Z3, Z2, Z15
+	VSHUFF32X4 $0xdd, Z3, Z2, Z2
+	VSHUFF32X4 $0x88, Z6, Z16, Z3
+	VSHUFF32X4 $0xdd, Z6, Z16, Z6
+	VSHUFF32X4 $0x88, Z4, Z0, Z16
+	VSHUFF32X4 $0xdd, Z4, Z0, Z0
+	VSHUFF32X4 $0x88, Z9, Z5, Z4
+	VSHUFF32X4 $0xdd, Z9, Z5, Z5
+	VSHUFF32X4 $0x88, Z11, Z7, Z9
+	VSHUFF32X4 $0xdd, Z11, Z7, Z7
+	VSHUFF32X4 $0x88, Z14, Z10, Z11
+	VSHUFF32X4 $0xdd, Z14, Z10, Z10
+	VSHUFF32X4 $0x88, Z12, Z8, Z14
+	VSHUFF32X4 $0xdd, Z12, Z8, Z8
+	VSHUFF32X4 $0x88, Z4, Z13, Z12
+	VSHUFF32X4 $0xdd, Z4, Z13, Z4
+	VSHUFF32X4 $0x88, Z9, Z15, Z13
+	VSHUFF32X4 $0xdd, Z9, Z15, Z9
+	VSHUFF32X4 $0x88, Z11, Z3, Z15
+	VSHUFF32X4 $0xdd, Z11, Z3, Z3
+	VSHUFF32X4 $0x88, Z14, Z16, Z11
+	VSHUFF32X4 $0xdd, Z14, Z16, Z14
+	VSHUFF32X4 $0x88, Z5, Z1, Z16
+	VSHUFF32X4 $0xdd, Z5, Z1, Z1
+	VSHUFF32X4 $0x88, Z7, Z2, Z5
+	VSHUFF32X4 $0xdd, Z7, Z2, Z2
+	VSHUFF32X4 $0x88, Z10, Z6, Z7
+	VSHUFF32X4 $0xdd, Z10, Z6, Z6
+	VSHUFF32X4 $0x88, Z8, Z0, Z10
+	VSHUFF32X4 $0xdd, Z8, Z0, Z0
+	CMPQ       BX, $+0
+	JLE        done542
+	VMOVUPS    Z12, K2, (R9)
+	ADDQ       AX, R9
+	CMPQ       BX, $+1
+	JLE        done542
+	VMOVUPS    Z13, K2, (R9)
+	ADDQ       AX, R9
+	CMPQ       BX, $+2
+	JLE        done542
+	VMOVUPS    Z15, K2, (R9)
+	ADDQ       AX, R9
+	CMPQ       BX, $+3
+	JLE        done542
+	VMOVUPS    Z11, K2, (R9)
+	ADDQ       AX, R9
+	CMPQ       BX, $+4
+	JLE        done542
+	VMOVUPS    Z16, K2, (R9)
+	ADDQ       AX, R9
+	CMPQ       BX, $+5
+	JLE        done542
+	VMOVUPS    Z5, K2, (R9)
+	ADDQ       AX, R9
+	CMPQ       BX, $+6
+	JLE        done542
+	VMOVUPS    Z7, K2, (R9)
+	ADDQ       AX, R9
+	CMPQ       BX, $+7
+	JLE        done542
+	VMOVUPS    Z10, K2, (R9)
+	ADDQ       AX, R9
+	CMPQ       BX, $+8
+	JLE        done542
+	VMOVUPS    Z4, K2, (R9)
+	ADDQ       AX, R9
+	CMPQ       BX, $+9
+	JLE        done542
+	VMOVUPS    Z9, K2, (R9)
+	ADDQ       AX, R9
+	CMPQ       BX, $+10
+	JLE        done542
+	VMOVUPS    Z3, K2, (R9)
+	ADDQ       AX, R9
+	CMPQ       BX, $+11
+	JLE        done542
+	VMOVUPS    Z14, K2, (R9)
+	ADDQ       AX, R9
+	CMPQ       BX, $+12
+	JLE        done542
+	VMOVUPS    Z1, K2, (R9)
+	ADDQ       AX, R9
+	CMPQ       BX, $+13
+	JLE        done542
+	VMOVUPS    Z2, K2, (R9)
+	ADDQ       AX, R9
+	CMPQ       BX, $+14
+	JLE        done542
+	VMOVUPS    Z6, K2, (R9)
+	ADDQ       AX, R9
+	CMPQ       BX, $+15
+	JLE        done542
+	VMOVUPS    Z0, K2, (R9)
+	ADDQ       AX, R9
+
+done542:
+	ADDQ $+16, SI
+	SUBQ $+16, DI
+	JGT  block540
+	ADDQ $+16, DX
+	SUBQ $+16, BX
+	JGT  block539
+	VZEROUPPER
+	RET
+
+avx2538:
+	MOVQ dstRow+8(FP), AX
+	SHLQ $0x02, AX
+	MOVQ srcRow+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ $+0, DX
+	MOVQ cols+40(FP), BX
+
+block543:
+	VMOVD        BX, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      constants<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y0
+	MOVQ         $+0, SI
+	MOVQ         rows+32(FP), DI
+
+block544:
+	VMOVD        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      constants<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y1
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         src+16(FP), R8
+	LEAQ         (R8)(DX*4), R8
+	MOVQ         DX, R9
+	IMULQ        AX, R9
+	ADDQ         dst+0(FP), R9
+	LEAQ         (R9)(SI*4), R9
+	VBROADCASTSS constants<>+0(SB), Y2
+	VMOVAPS      Y2, Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VMOVAPS      Y3, Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VMOVAPS      Y4, Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VMOVAPS      Y5, Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VMOVAPS      Y6, Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VMOVAPS      Y7, Y7
+	VBROADCASTSS constants<>+0(SB), Y8
+	VMOVAPS      Y8, Y8
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVAPS      Y9, Y9
+	CMPQ         DI, $+0
+	JLE          done545
+	VMASKMOVPS   (R8), Y0, Y2
+	VMOVAPS      Y2, Y2
+	ADDQ         CX, R8
+	CMPQ         DI, $+1
+	JLE          done545
+	VMASKMOVPS   (R8), Y0, Y3
+	VMOVAPS      Y3, Y3
+	ADDQ         CX, R8
+	CMPQ         DI, $+2
+	JLE          done545
+	VMASKMOVPS   (R8), Y0, Y4
+	VMOVAPS      Y4, Y4
+	ADDQ         CX, R8
+	CMPQ         DI, $+3
+	JLE          done545
+	VMASKMOVPS   (R8), Y0, Y5
+	VMOVAPS      Y5, Y5
+	ADDQ         CX, R8
+	CMPQ         DI, $+4
+	JLE          done545
+	VMASKMOVPS   (R8), Y0, Y6
+	VMOVAPS      Y6, Y6
+	ADDQ         CX, R8
+	CMPQ         DI, $+5
+	JLE          done545
+	VMASKMOVPS   (R8), Y0, Y7
+	VMOVAPS      Y7, Y7
+	ADDQ         CX, R8
+	CMPQ         DI, $+6
+	JLE          done545
+	VMASKMOVPS   (R8), Y0, Y8
+	VMOVAPS      Y8, Y8
+	ADDQ         CX, R8
+	CMPQ         DI, $+7
+	JLE          done545
+	VMASKMOVPS   (R8), Y0, Y9
+	VMOVAPS      Y9, Y9
+	ADDQ         CX, R8
+
+done545:
+	VUNPCKLPS  Y4, Y2, Y10
+	VUNPCKHPS  Y4, Y2, Y2
+	VUNPCKLPS  Y5, Y3, Y4
+	VUNPCKHPS  Y5, Y3, Y3
+	VUNPCKLPS  Y8, Y6, Y5
+	VUNPCKHPS  Y8, Y6, Y6
+	VUNPCKLPS  Y9, Y7, Y8
+	VUNPCKHPS  Y9, Y7, Y7
+	VUNPCKLPS  Y4, Y10, Y9
+	VUNPCKHPS  Y4, Y10, Y4
+	VUNPCKLPS  Y3, Y2, Y10
+	VUNPCKHPS  Y3, Y2, Y2
+	VUNPCKLPS  Y8, Y5, Y3
+	VUNPCKHPS  Y8, Y5, Y5
+	VUNPCKLPS  Y7, Y6, Y8
+	VUNPCKHPS  Y7, Y6, Y6
+	VPERM2F128 $0x20, Y3, Y9, Y7
+	VPERM2F128 $0x31, Y3, Y9, Y3
+	VPERM2F128 $0x20, Y5, Y4, Y9
+	VPERM2F128 $0x31, Y5, Y4, Y4
+	VPERM2F128 $0x20, Y8, Y10, Y5
+	VPERM2F128 $0x31, Y8, Y10, Y8
+	VPERM2F128 $0x20, Y6, Y2, Y10
+	VPERM2F128 $0x31, Y6, Y2, Y2
+	CMPQ       BX, $+0
+	JLE        done546
+	VMASKMOVPS Y7, Y1, (R9)
+	ADDQ       AX, R9
+	CMPQ       BX, $+1
+	JLE        done546
+	VMASKMOVPS Y9, Y1, (R9)
+	ADDQ       AX, R9
+	CMPQ       BX, $+2
+	JLE        done546
+	VMASKMOVPS Y5, Y1, (R9)
+	ADDQ       AX, R9
+	CMPQ       BX, $+3
+	JLE        done546
+	VMASKMOVPS Y10, Y1, (R9)
+	ADDQ       AX, R9
+	CMPQ       BX, $+4
+	JLE        done546
+	VMASKMOVPS Y3, Y1, (R9)
+	ADDQ       AX, R9
+	CMPQ       BX, $+5
+	JLE        done546
+	VMASKMOVPS Y4, Y1, (R9)
+	ADDQ       AX, R9
+	CMPQ       BX, $+6
+	JLE        done546
+	VMASKMOVPS Y8, Y1, (R9)
+	ADDQ       AX, R9
+	CMPQ       BX, $+7
+	JLE        done546
+	VMASKMOVPS Y2, Y1, (R9)
+	ADDQ       AX, R9
+
+done546:
+	ADDQ $+8, SI
+	SUBQ $+8, DI
+	JGT  block544
+	ADDQ $+8, DX
 	SUBQ $+8, BX
-
-block520:
-	CMPQ    DX, BX
-	CMOVQGT BX, DX
-	MOVQ    $+0, SI
-	MOVQ    cols+40(FP), DI
-	SUBQ    $+4, DI
-
-block521:
-	CMPQ           SI, DI
-	CMOVQGT        DI, SI
-	MOVQ           DX, R8
-	IMULQ          CX, R8
-	ADDQ           src+16(FP), R8
-	LEAQ           (R8)(SI*4), R8
-	MOVQ           SI, R9
-	IMULQ          AX, R9
-	ADDQ           dst+0(FP), R9
-	LEAQ           (R9)(DX*4), R9
-	VBROADCASTF128 (R8), Y0
-	VINSERTF128    $0x01, (R8)(CX*4), Y0, Y0
-	ADDQ           CX, R8
-	VBROADCASTF128 (R8), Y1
-	VINSERTF128    $0x01, (R8)(CX*4), Y1, Y1
-	ADDQ           CX, R8
-	VBROADCASTF128 (R8), Y2
-	VINSERTF128    $0x01, (R8)(CX*4), Y2, Y2
-	ADDQ           CX, R8
-	VBROADCASTF128 (R8), Y3
-	VINSERTF128    $0x01, (R8)(CX*4), Y3, Y3
-	ADDQ           CX, R8
-	VUNPCKLPS      Y1, Y0, Y4
-	VUNPCKLPS      Y3, Y2, Y5
-	VSHUFPS        $0x44, Y5, Y4, Y6
-	VMOVUPS        Y6, (R9)
-	ADDQ           AX, R9
-	VSHUFPS        $0xee, Y5, Y4, Y4
-	VMOVUPS        Y4, (R9)
-	ADDQ           AX, R9
-	VUNPCKHPS      Y1, Y0, Y0
-	VUNPCKHPS      Y3, Y2, Y1
-	VSHUFPS        $0x44, Y1, Y0, Y2
-	VMOVUPS        Y2, (R9)
-	ADDQ           AX, R9
-	VSHUFPS        $0xee, Y1, Y0, Y0
-	VMOVUPS        Y0, (R9)
-	ADDQ           AX, R9
-	ADDQ           $+4, SI
-	CMPQ           SI, cols+40(FP)
-	JLT            block521
-	ADDQ           $+8, DX
-	CMPQ           DX, rows+32(FP)
-	JLT            block520
+	JGT  block543
 	VZEROUPPER
 	RET
 

@@ -6,10 +6,10 @@
 // Requires: AVX, AVX2, AVX512F, FMA3, MMX+
 TEXT ·panelVector(SB), NOSPLIT, $0-105
 	CMPB         ·wide+0(SB), $0x00
-	JEQ          avx2522
+	JEQ          avx2547
 	MOVQ         n+8(FP), AX
 	CMPQ         AX, $+16
-	JGT          wider523
+	JGT          wider548
 	MOVQ         n+8(FP), AX
 	SUBQ         $+0, AX
 	VMOVD        AX, X0
@@ -18,11 +18,11 @@ TEXT ·panelVector(SB), NOSPLIT, $0-105
 	VPCMPGTD     Z1, Z0, K1
 	MOVQ         $+0, AX
 
-sweep524:
+sweep549:
 	MOVQ         m+0(FP), CX
 	SUBQ         AX, CX
 	CMPQ         CX, $+12
-	JLT          shorter526
+	JLT          shorter551
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -83,7 +83,7 @@ sweep524:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R11
 
-repeat527:
+repeat552:
 	VMOVUPS.Z    (BX), K1, Z12
 	VBROADCASTSS (DI), Z13
 	VFMADD231PS  Z13, Z12, Z1
@@ -115,10 +115,10 @@ repeat527:
 	ADDQ         DX, R10
 	ADDQ         SI, BX
 	DECQ         R11
-	JNE          repeat527
+	JNE          repeat552
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip528
+	JEQ          skip553
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -161,10 +161,10 @@ repeat527:
 	VADDPS       Z12, Z0, Z0
 	ADDQ         CX, DX
 
-skip528:
+skip553:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip529
+	JEQ          skip554
 	VBROADCASTSS constants<>+0(SB), Z12
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z2, Z12, Z2
@@ -179,10 +179,10 @@ skip528:
 	VMAXPS       Z11, Z12, Z11
 	VMAXPS       Z0, Z12, Z0
 
-skip529:
+skip554:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip530
+	JEQ          skip555
 	VBROADCASTSS constants<>+0(SB), Z12
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -250,7 +250,7 @@ skip529:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip530:
+skip555:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -281,11 +281,11 @@ skip530:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+12, AX
-	JMP     sweep524
+	JMP     sweep549
 
-shorter526:
+shorter551:
 	CMPQ         CX, $+11
-	JLT          shorter531
+	JLT          shorter556
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -343,7 +343,7 @@ shorter526:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R11
 
-repeat532:
+repeat557:
 	VMOVUPS.Z    (BX), K1, Z11
 	VBROADCASTSS (DI), Z12
 	VFMADD231PS  Z12, Z11, Z1
@@ -373,10 +373,10 @@ repeat532:
 	ADDQ         DX, R10
 	ADDQ         SI, BX
 	DECQ         R11
-	JNE          repeat532
+	JNE          repeat557
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip533
+	JEQ          skip558
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -416,10 +416,10 @@ repeat532:
 	VADDPS       Z11, Z0, Z0
 	ADDQ         CX, DX
 
-skip533:
+skip558:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip534
+	JEQ          skip559
 	VBROADCASTSS constants<>+0(SB), Z11
 	VMAXPS       Z1, Z11, Z1
 	VMAXPS       Z2, Z11, Z2
@@ -433,10 +433,10 @@ skip533:
 	VMAXPS       Z10, Z11, Z10
 	VMAXPS       Z0, Z11, Z0
 
-skip534:
+skip559:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip535
+	JEQ          skip560
 	VBROADCASTSS constants<>+0(SB), Z11
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -499,7 +499,7 @@ skip534:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip535:
+skip560:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -528,11 +528,11 @@ skip535:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+11, AX
-	JMP     sweep524
+	JMP     sweep549
 
-shorter531:
+shorter556:
 	CMPQ         CX, $+10
-	JLT          shorter536
+	JLT          shorter561
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -587,7 +587,7 @@ shorter531:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R11
 
-repeat537:
+repeat562:
 	VMOVUPS.Z    (BX), K1, Z10
 	VBROADCASTSS (DI), Z11
 	VFMADD231PS  Z11, Z10, Z1
@@ -615,10 +615,10 @@ repeat537:
 	ADDQ         DX, R10
 	ADDQ         SI, BX
 	DECQ         R11
-	JNE          repeat537
+	JNE          repeat562
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip538
+	JEQ          skip563
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -655,10 +655,10 @@ repeat537:
 	VADDPS       Z10, Z0, Z0
 	ADDQ         CX, DX
 
-skip538:
+skip563:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip539
+	JEQ          skip564
 	VBROADCASTSS constants<>+0(SB), Z10
 	VMAXPS       Z1, Z10, Z1
 	VMAXPS       Z2, Z10, Z2
@@ -671,10 +671,10 @@ skip538:
 	VMAXPS       Z9, Z10, Z9
 	VMAXPS       Z0, Z10, Z0
 
-skip539:
+skip564:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip540
+	JEQ          skip565
 	VBROADCASTSS constants<>+0(SB), Z10
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -732,7 +732,7 @@ skip539:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip540:
+skip565:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -759,11 +759,11 @@ skip540:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+10, AX
-	JMP     sweep524
+	JMP     sweep549
 
-shorter536:
+shorter561:
 	CMPQ         CX, $+9
-	JLT          shorter541
+	JLT          shorter566
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -813,7 +813,7 @@ shorter536:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R10
 
-repeat542:
+repeat567:
 	VMOVUPS.Z    (BX), K1, Z9
 	VBROADCASTSS (DI), Z10
 	VFMADD231PS  Z10, Z9, Z1
@@ -838,10 +838,10 @@ repeat542:
 	ADDQ         DX, R9
 	ADDQ         SI, BX
 	DECQ         R10
-	JNE          repeat542
+	JNE          repeat567
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip543
+	JEQ          skip568
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -875,10 +875,10 @@ repeat542:
 	VADDPS       Z9, Z0, Z0
 	ADDQ         CX, DX
 
-skip543:
+skip568:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip544
+	JEQ          skip569
 	VBROADCASTSS constants<>+0(SB), Z9
 	VMAXPS       Z1, Z9, Z1
 	VMAXPS       Z2, Z9, Z2
@@ -890,10 +890,10 @@ skip543:
 	VMAXPS       Z8, Z9, Z8
 	VMAXPS       Z0, Z9, Z0
 
-skip544:
+skip569:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip545
+	JEQ          skip570
 	VBROADCASTSS constants<>+0(SB), Z9
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -946,7 +946,7 @@ skip544:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip545:
+skip570:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -971,11 +971,11 @@ skip545:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+9, AX
-	JMP     sweep524
+	JMP     sweep549
 
-shorter541:
+shorter566:
 	CMPQ         CX, $+8
-	JLT          shorter546
+	JLT          shorter571
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1022,7 +1022,7 @@ shorter541:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R10
 
-repeat547:
+repeat572:
 	VMOVUPS.Z    (BX), K1, Z8
 	VBROADCASTSS (DI), Z9
 	VFMADD231PS  Z9, Z8, Z1
@@ -1045,10 +1045,10 @@ repeat547:
 	ADDQ         DX, R9
 	ADDQ         SI, BX
 	DECQ         R10
-	JNE          repeat547
+	JNE          repeat572
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip548
+	JEQ          skip573
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1079,10 +1079,10 @@ repeat547:
 	VADDPS       Z8, Z0, Z0
 	ADDQ         CX, DX
 
-skip548:
+skip573:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip549
+	JEQ          skip574
 	VBROADCASTSS constants<>+0(SB), Z8
 	VMAXPS       Z1, Z8, Z1
 	VMAXPS       Z2, Z8, Z2
@@ -1093,10 +1093,10 @@ skip548:
 	VMAXPS       Z7, Z8, Z7
 	VMAXPS       Z0, Z8, Z0
 
-skip549:
+skip574:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip550
+	JEQ          skip575
 	VBROADCASTSS constants<>+0(SB), Z8
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -1144,7 +1144,7 @@ skip549:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip550:
+skip575:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -1167,11 +1167,11 @@ skip550:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+8, AX
-	JMP     sweep524
+	JMP     sweep549
 
-shorter546:
+shorter571:
 	CMPQ         CX, $+7
-	JLT          shorter551
+	JLT          shorter576
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1215,7 +1215,7 @@ shorter546:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R10
 
-repeat552:
+repeat577:
 	VMOVUPS.Z    (BX), K1, Z7
 	VBROADCASTSS (DI), Z8
 	VFMADD231PS  Z8, Z7, Z1
@@ -1236,10 +1236,10 @@ repeat552:
 	ADDQ         DX, R9
 	ADDQ         SI, BX
 	DECQ         R10
-	JNE          repeat552
+	JNE          repeat577
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip553
+	JEQ          skip578
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1267,10 +1267,10 @@ repeat552:
 	VADDPS       Z7, Z0, Z0
 	ADDQ         CX, DX
 
-skip553:
+skip578:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip554
+	JEQ          skip579
 	VBROADCASTSS constants<>+0(SB), Z7
 	VMAXPS       Z1, Z7, Z1
 	VMAXPS       Z2, Z7, Z2
@@ -1280,10 +1280,10 @@ skip553:
 	VMAXPS       Z6, Z7, Z6
 	VMAXPS       Z0, Z7, Z0
 
-skip554:
+skip579:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip555
+	JEQ          skip580
 	VBROADCASTSS constants<>+0(SB), Z7
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -1326,7 +1326,7 @@ skip554:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip555:
+skip580:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -1347,11 +1347,11 @@ skip555:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+7, AX
-	JMP     sweep524
+	JMP     sweep549
 
-shorter551:
+shorter576:
 	CMPQ         CX, $+6
-	JLT          shorter556
+	JLT          shorter581
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1390,7 +1390,7 @@ shorter551:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat557:
+repeat582:
 	VMOVUPS.Z    (BX), K1, Z6
 	VBROADCASTSS (DI), Z7
 	VFMADD231PS  Z7, Z6, Z1
@@ -1408,10 +1408,10 @@ repeat557:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat557
+	JNE          repeat582
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip558
+	JEQ          skip583
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1436,10 +1436,10 @@ repeat557:
 	VADDPS       Z6, Z0, Z0
 	ADDQ         CX, DX
 
-skip558:
+skip583:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip559
+	JEQ          skip584
 	VBROADCASTSS constants<>+0(SB), Z6
 	VMAXPS       Z1, Z6, Z1
 	VMAXPS       Z2, Z6, Z2
@@ -1448,10 +1448,10 @@ skip558:
 	VMAXPS       Z5, Z6, Z5
 	VMAXPS       Z0, Z6, Z0
 
-skip559:
+skip584:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip560
+	JEQ          skip585
 	VBROADCASTSS constants<>+0(SB), Z6
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -1489,7 +1489,7 @@ skip559:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip560:
+skip585:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -1508,11 +1508,11 @@ skip560:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+6, AX
-	JMP     sweep524
+	JMP     sweep549
 
-shorter556:
+shorter581:
 	CMPQ         CX, $+5
-	JLT          shorter561
+	JLT          shorter586
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1548,7 +1548,7 @@ shorter556:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat562:
+repeat587:
 	VMOVUPS.Z    (BX), K1, Z5
 	VBROADCASTSS (DI), Z6
 	VFMADD231PS  Z6, Z5, Z1
@@ -1564,10 +1564,10 @@ repeat562:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat562
+	JNE          repeat587
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip563
+	JEQ          skip588
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1589,10 +1589,10 @@ repeat562:
 	VADDPS       Z5, Z0, Z0
 	ADDQ         CX, DX
 
-skip563:
+skip588:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip564
+	JEQ          skip589
 	VBROADCASTSS constants<>+0(SB), Z5
 	VMAXPS       Z1, Z5, Z1
 	VMAXPS       Z2, Z5, Z2
@@ -1600,10 +1600,10 @@ skip563:
 	VMAXPS       Z4, Z5, Z4
 	VMAXPS       Z0, Z5, Z0
 
-skip564:
+skip589:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip565
+	JEQ          skip590
 	VBROADCASTSS constants<>+0(SB), Z5
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -1636,7 +1636,7 @@ skip564:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip565:
+skip590:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -1653,11 +1653,11 @@ skip565:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+5, AX
-	JMP     sweep524
+	JMP     sweep549
 
-shorter561:
+shorter586:
 	CMPQ         CX, $+4
-	JLT          shorter566
+	JLT          shorter591
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1690,7 +1690,7 @@ shorter561:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat567:
+repeat592:
 	VMOVUPS.Z    (BX), K1, Z4
 	VBROADCASTSS (DI), Z5
 	VFMADD231PS  Z5, Z4, Z1
@@ -1704,10 +1704,10 @@ repeat567:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat567
+	JNE          repeat592
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip568
+	JEQ          skip593
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1726,20 +1726,20 @@ repeat567:
 	VADDPS       Z4, Z0, Z0
 	ADDQ         CX, DX
 
-skip568:
+skip593:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip569
+	JEQ          skip594
 	VBROADCASTSS constants<>+0(SB), Z4
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 	VMAXPS       Z0, Z4, Z0
 
-skip569:
+skip594:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip570
+	JEQ          skip595
 	VBROADCASTSS constants<>+0(SB), Z4
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -1767,7 +1767,7 @@ skip569:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip570:
+skip595:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -1782,11 +1782,11 @@ skip570:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+4, AX
-	JMP     sweep524
+	JMP     sweep549
 
-shorter566:
+shorter591:
 	CMPQ         CX, $+3
-	JLT          shorter571
+	JLT          shorter596
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1814,7 +1814,7 @@ shorter566:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R8
 
-repeat572:
+repeat597:
 	VMOVUPS.Z    (BX), K1, Z3
 	VBROADCASTSS (DI), Z4
 	VFMADD231PS  Z4, Z3, Z1
@@ -1825,10 +1825,10 @@ repeat572:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat572
+	JNE          repeat597
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip573
+	JEQ          skip598
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1844,19 +1844,19 @@ repeat572:
 	VADDPS       Z3, Z0, Z0
 	ADDQ         CX, DX
 
-skip573:
+skip598:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip574
+	JEQ          skip599
 	VBROADCASTSS constants<>+0(SB), Z3
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
 	VMAXPS       Z0, Z3, Z0
 
-skip574:
+skip599:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip575
+	JEQ          skip600
 	VBROADCASTSS constants<>+0(SB), Z3
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -1879,7 +1879,7 @@ skip574:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip575:
+skip600:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -1892,11 +1892,11 @@ skip575:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+3, AX
-	JMP     sweep524
+	JMP     sweep549
 
-shorter571:
+shorter596:
 	CMPQ         CX, $+2
-	JLT          shorter576
+	JLT          shorter601
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1921,7 +1921,7 @@ shorter571:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R8
 
-repeat577:
+repeat602:
 	VMOVUPS.Z    (BX), K1, Z2
 	VBROADCASTSS (DI), Z3
 	VFMADD231PS  Z3, Z2, Z1
@@ -1930,10 +1930,10 @@ repeat577:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat577
+	JNE          repeat602
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip578
+	JEQ          skip603
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1946,18 +1946,18 @@ repeat577:
 	VADDPS       Z2, Z0, Z0
 	ADDQ         CX, DX
 
-skip578:
+skip603:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip579
+	JEQ          skip604
 	VBROADCASTSS constants<>+0(SB), Z2
 	VMAXPS       Z1, Z2, Z1
 	VMAXPS       Z0, Z2, Z0
 
-skip579:
+skip604:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip580
+	JEQ          skip605
 	VBROADCASTSS constants<>+0(SB), Z2
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -1975,7 +1975,7 @@ skip579:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip580:
+skip605:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -1986,11 +1986,11 @@ skip580:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+2, AX
-	JMP     sweep524
+	JMP     sweep549
 
-shorter576:
+shorter601:
 	CMPQ         CX, $+1
-	JLT          done525
+	JLT          done550
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -2012,17 +2012,17 @@ shorter576:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), CX
 
-repeat581:
+repeat606:
 	VMOVUPS.Z    (BX), K1, Z1
 	VBROADCASTSS (DI), Z2
 	VFMADD231PS  Z2, Z1, Z0
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         CX
-	JNE          repeat581
+	JNE          repeat606
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip582
+	JEQ          skip607
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -2032,17 +2032,17 @@ repeat581:
 	VADDPS       Z1, Z0, Z0
 	ADDQ         CX, DX
 
-skip582:
+skip607:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip583
+	JEQ          skip608
 	VBROADCASTSS constants<>+0(SB), Z1
 	VMAXPS       Z0, Z1, Z0
 
-skip583:
+skip608:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip584
+	JEQ          skip609
 	VBROADCASTSS constants<>+0(SB), Z1
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -2055,7 +2055,7 @@ skip583:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip584:
+skip609:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -2064,16 +2064,16 @@ skip584:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+1, AX
-	JMP     sweep524
+	JMP     sweep549
 
-done525:
+done550:
 	VZEROUPPER
 	RET
 
-wider523:
+wider548:
 	MOVQ         n+8(FP), AX
 	CMPQ         AX, $+32
-	JGT          wider585
+	JGT          wider610
 	MOVQ         n+8(FP), AX
 	SUBQ         $+16, AX
 	VMOVD        AX, X0
@@ -2082,11 +2082,11 @@ wider523:
 	VPCMPGTD     Z1, Z0, K1
 	MOVQ         $+0, AX
 
-sweep586:
+sweep611:
 	MOVQ         m+0(FP), CX
 	SUBQ         AX, CX
 	CMPQ         CX, $+12
-	JLT          shorter588
+	JLT          shorter613
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -2171,7 +2171,7 @@ sweep586:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R11
 
-repeat589:
+repeat614:
 	VMOVUPS      (BX), Z24
 	VMOVUPS.Z    64(BX), K1, Z25
 	VBROADCASTSS (DI), Z26
@@ -2216,10 +2216,10 @@ repeat589:
 	ADDQ         DX, R10
 	ADDQ         SI, BX
 	DECQ         R11
-	JNE          repeat589
+	JNE          repeat614
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip590
+	JEQ          skip615
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -2286,10 +2286,10 @@ repeat589:
 	VADDPS       Z24, Z0, Z0
 	ADDQ         CX, DX
 
-skip590:
+skip615:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip591
+	JEQ          skip616
 	VBROADCASTSS constants<>+0(SB), Z24
 	VMAXPS       Z1, Z24, Z1
 	VMAXPS       Z2, Z24, Z2
@@ -2316,10 +2316,10 @@ skip590:
 	VMAXPS       Z23, Z24, Z23
 	VMAXPS       Z0, Z24, Z0
 
-skip591:
+skip616:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip592
+	JEQ          skip617
 	VBROADCASTSS constants<>+0(SB), Z24
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -2435,7 +2435,7 @@ skip591:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip592:
+skip617:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -2478,11 +2478,11 @@ skip592:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+12, AX
-	JMP     sweep586
+	JMP     sweep611
 
-shorter588:
+shorter613:
 	CMPQ         CX, $+11
-	JLT          shorter593
+	JLT          shorter618
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -2562,7 +2562,7 @@ shorter588:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R11
 
-repeat594:
+repeat619:
 	VMOVUPS      (BX), Z22
 	VMOVUPS.Z    64(BX), K1, Z23
 	VBROADCASTSS (DI), Z24
@@ -2604,10 +2604,10 @@ repeat594:
 	ADDQ         DX, R10
 	ADDQ         SI, BX
 	DECQ         R11
-	JNE          repeat594
+	JNE          repeat619
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip595
+	JEQ          skip620
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -2669,10 +2669,10 @@ repeat594:
 	VADDPS       Z22, Z0, Z0
 	ADDQ         CX, DX
 
-skip595:
+skip620:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip596
+	JEQ          skip621
 	VBROADCASTSS constants<>+0(SB), Z22
 	VMAXPS       Z1, Z22, Z1
 	VMAXPS       Z2, Z22, Z2
@@ -2697,10 +2697,10 @@ skip595:
 	VMAXPS       Z21, Z22, Z21
 	VMAXPS       Z0, Z22, Z0
 
-skip596:
+skip621:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip597
+	JEQ          skip622
 	VBROADCASTSS constants<>+0(SB), Z22
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -2807,7 +2807,7 @@ skip596:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip597:
+skip622:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -2847,11 +2847,11 @@ skip597:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+11, AX
-	JMP     sweep586
+	JMP     sweep611
 
-shorter593:
+shorter618:
 	CMPQ         CX, $+10
-	JLT          shorter598
+	JLT          shorter623
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -2926,7 +2926,7 @@ shorter593:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R11
 
-repeat599:
+repeat624:
 	VMOVUPS      (BX), Z20
 	VMOVUPS.Z    64(BX), K1, Z21
 	VBROADCASTSS (DI), Z22
@@ -2965,10 +2965,10 @@ repeat599:
 	ADDQ         DX, R10
 	ADDQ         SI, BX
 	DECQ         R11
-	JNE          repeat599
+	JNE          repeat624
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip600
+	JEQ          skip625
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -3025,10 +3025,10 @@ repeat599:
 	VADDPS       Z20, Z0, Z0
 	ADDQ         CX, DX
 
-skip600:
+skip625:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip601
+	JEQ          skip626
 	VBROADCASTSS constants<>+0(SB), Z20
 	VMAXPS       Z1, Z20, Z1
 	VMAXPS       Z2, Z20, Z2
@@ -3051,10 +3051,10 @@ skip600:
 	VMAXPS       Z19, Z20, Z19
 	VMAXPS       Z0, Z20, Z0
 
-skip601:
+skip626:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip602
+	JEQ          skip627
 	VBROADCASTSS constants<>+0(SB), Z20
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -3152,7 +3152,7 @@ skip601:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip602:
+skip627:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -3189,11 +3189,11 @@ skip602:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+10, AX
-	JMP     sweep586
+	JMP     sweep611
 
-shorter598:
+shorter623:
 	CMPQ         CX, $+9
-	JLT          shorter603
+	JLT          shorter628
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -3261,7 +3261,7 @@ shorter598:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R10
 
-repeat604:
+repeat629:
 	VMOVUPS      (BX), Z18
 	VMOVUPS.Z    64(BX), K1, Z19
 	VBROADCASTSS (DI), Z20
@@ -3296,10 +3296,10 @@ repeat604:
 	ADDQ         DX, R9
 	ADDQ         SI, BX
 	DECQ         R10
-	JNE          repeat604
+	JNE          repeat629
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip605
+	JEQ          skip630
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -3351,10 +3351,10 @@ repeat604:
 	VADDPS       Z18, Z0, Z0
 	ADDQ         CX, DX
 
-skip605:
+skip630:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip606
+	JEQ          skip631
 	VBROADCASTSS constants<>+0(SB), Z18
 	VMAXPS       Z1, Z18, Z1
 	VMAXPS       Z2, Z18, Z2
@@ -3375,10 +3375,10 @@ skip605:
 	VMAXPS       Z17, Z18, Z17
 	VMAXPS       Z0, Z18, Z0
 
-skip606:
+skip631:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip607
+	JEQ          skip632
 	VBROADCASTSS constants<>+0(SB), Z18
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -3467,7 +3467,7 @@ skip606:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip607:
+skip632:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -3501,11 +3501,11 @@ skip607:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+9, AX
-	JMP     sweep586
+	JMP     sweep611
 
-shorter603:
+shorter628:
 	CMPQ         CX, $+8
-	JLT          shorter608
+	JLT          shorter633
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -3568,7 +3568,7 @@ shorter603:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R10
 
-repeat609:
+repeat634:
 	VMOVUPS      (BX), Z16
 	VMOVUPS.Z    64(BX), K1, Z17
 	VBROADCASTSS (DI), Z18
@@ -3600,10 +3600,10 @@ repeat609:
 	ADDQ         DX, R9
 	ADDQ         SI, BX
 	DECQ         R10
-	JNE          repeat609
+	JNE          repeat634
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip610
+	JEQ          skip635
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -3650,10 +3650,10 @@ repeat609:
 	VADDPS       Z16, Z0, Z0
 	ADDQ         CX, DX
 
-skip610:
+skip635:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip611
+	JEQ          skip636
 	VBROADCASTSS constants<>+0(SB), Z16
 	VMAXPS       Z1, Z16, Z1
 	VMAXPS       Z2, Z16, Z2
@@ -3672,10 +3672,10 @@ skip610:
 	VMAXPS       Z15, Z16, Z15
 	VMAXPS       Z0, Z16, Z0
 
-skip611:
+skip636:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip612
+	JEQ          skip637
 	VBROADCASTSS constants<>+0(SB), Z16
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -3755,7 +3755,7 @@ skip611:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip612:
+skip637:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -3786,11 +3786,11 @@ skip612:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+8, AX
-	JMP     sweep586
+	JMP     sweep611
 
-shorter608:
+shorter633:
 	CMPQ         CX, $+7
-	JLT          shorter613
+	JLT          shorter638
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -3848,7 +3848,7 @@ shorter608:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R10
 
-repeat614:
+repeat639:
 	VMOVUPS      (BX), Z14
 	VMOVUPS.Z    64(BX), K1, Z15
 	VBROADCASTSS (DI), Z16
@@ -3877,10 +3877,10 @@ repeat614:
 	ADDQ         DX, R9
 	ADDQ         SI, BX
 	DECQ         R10
-	JNE          repeat614
+	JNE          repeat639
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip615
+	JEQ          skip640
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -3922,10 +3922,10 @@ repeat614:
 	VADDPS       Z14, Z0, Z0
 	ADDQ         CX, DX
 
-skip615:
+skip640:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip616
+	JEQ          skip641
 	VBROADCASTSS constants<>+0(SB), Z14
 	VMAXPS       Z1, Z14, Z1
 	VMAXPS       Z2, Z14, Z2
@@ -3942,10 +3942,10 @@ skip615:
 	VMAXPS       Z13, Z14, Z13
 	VMAXPS       Z0, Z14, Z0
 
-skip616:
+skip641:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip617
+	JEQ          skip642
 	VBROADCASTSS constants<>+0(SB), Z14
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -4016,7 +4016,7 @@ skip616:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip617:
+skip642:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -4044,11 +4044,11 @@ skip617:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+7, AX
-	JMP     sweep586
+	JMP     sweep611
 
-shorter613:
+shorter638:
 	CMPQ         CX, $+6
-	JLT          shorter618
+	JLT          shorter643
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4099,7 +4099,7 @@ shorter613:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat619:
+repeat644:
 	VMOVUPS      (BX), Z12
 	VMOVUPS.Z    64(BX), K1, Z13
 	VBROADCASTSS (DI), Z14
@@ -4124,10 +4124,10 @@ repeat619:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat619
+	JNE          repeat644
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip620
+	JEQ          skip645
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4164,10 +4164,10 @@ repeat619:
 	VADDPS       Z12, Z0, Z0
 	ADDQ         CX, DX
 
-skip620:
+skip645:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip621
+	JEQ          skip646
 	VBROADCASTSS constants<>+0(SB), Z12
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z2, Z12, Z2
@@ -4182,10 +4182,10 @@ skip620:
 	VMAXPS       Z11, Z12, Z11
 	VMAXPS       Z0, Z12, Z0
 
-skip621:
+skip646:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip622
+	JEQ          skip647
 	VBROADCASTSS constants<>+0(SB), Z12
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -4247,7 +4247,7 @@ skip621:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip622:
+skip647:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -4272,11 +4272,11 @@ skip622:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+6, AX
-	JMP     sweep586
+	JMP     sweep611
 
-shorter618:
+shorter643:
 	CMPQ         CX, $+5
-	JLT          shorter623
+	JLT          shorter648
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4322,7 +4322,7 @@ shorter618:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat624:
+repeat649:
 	VMOVUPS      (BX), Z10
 	VMOVUPS.Z    64(BX), K1, Z11
 	VBROADCASTSS (DI), Z12
@@ -4344,10 +4344,10 @@ repeat624:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat624
+	JNE          repeat649
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip625
+	JEQ          skip650
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4379,10 +4379,10 @@ repeat624:
 	VADDPS       Z10, Z0, Z0
 	ADDQ         CX, DX
 
-skip625:
+skip650:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip626
+	JEQ          skip651
 	VBROADCASTSS constants<>+0(SB), Z10
 	VMAXPS       Z1, Z10, Z1
 	VMAXPS       Z2, Z10, Z2
@@ -4395,10 +4395,10 @@ skip625:
 	VMAXPS       Z9, Z10, Z9
 	VMAXPS       Z0, Z10, Z0
 
-skip626:
+skip651:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip627
+	JEQ          skip652
 	VBROADCASTSS constants<>+0(SB), Z10
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -4451,7 +4451,7 @@ skip626:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip627:
+skip652:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -4473,11 +4473,11 @@ skip627:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+5, AX
-	JMP     sweep586
+	JMP     sweep611
 
-shorter623:
+shorter648:
 	CMPQ         CX, $+4
-	JLT          shorter628
+	JLT          shorter653
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4518,7 +4518,7 @@ shorter623:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat629:
+repeat654:
 	VMOVUPS      (BX), Z8
 	VMOVUPS.Z    64(BX), K1, Z9
 	VBROADCASTSS (DI), Z10
@@ -4537,10 +4537,10 @@ repeat629:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat629
+	JNE          repeat654
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip630
+	JEQ          skip655
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4567,10 +4567,10 @@ repeat629:
 	VADDPS       Z8, Z0, Z0
 	ADDQ         CX, DX
 
-skip630:
+skip655:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip631
+	JEQ          skip656
 	VBROADCASTSS constants<>+0(SB), Z8
 	VMAXPS       Z1, Z8, Z1
 	VMAXPS       Z2, Z8, Z2
@@ -4581,10 +4581,10 @@ skip630:
 	VMAXPS       Z7, Z8, Z7
 	VMAXPS       Z0, Z8, Z0
 
-skip631:
+skip656:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip632
+	JEQ          skip657
 	VBROADCASTSS constants<>+0(SB), Z8
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -4628,7 +4628,7 @@ skip631:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip632:
+skip657:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -4647,11 +4647,11 @@ skip632:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+4, AX
-	JMP     sweep586
+	JMP     sweep611
 
-shorter628:
+shorter653:
 	CMPQ         CX, $+3
-	JLT          shorter633
+	JLT          shorter658
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4685,7 +4685,7 @@ shorter628:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R8
 
-repeat634:
+repeat659:
 	VMOVUPS      (BX), Z6
 	VMOVUPS.Z    64(BX), K1, Z7
 	VBROADCASTSS (DI), Z8
@@ -4700,10 +4700,10 @@ repeat634:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat634
+	JNE          repeat659
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip635
+	JEQ          skip660
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4725,10 +4725,10 @@ repeat634:
 	VADDPS       Z6, Z0, Z0
 	ADDQ         CX, DX
 
-skip635:
+skip660:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip636
+	JEQ          skip661
 	VBROADCASTSS constants<>+0(SB), Z6
 	VMAXPS       Z1, Z6, Z1
 	VMAXPS       Z2, Z6, Z2
@@ -4737,10 +4737,10 @@ skip635:
 	VMAXPS       Z5, Z6, Z5
 	VMAXPS       Z0, Z6, Z0
 
-skip636:
+skip661:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip637
+	JEQ          skip662
 	VBROADCASTSS constants<>+0(SB), Z6
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -4775,7 +4775,7 @@ skip636:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip637:
+skip662:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -4791,11 +4791,11 @@ skip637:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+3, AX
-	JMP     sweep586
+	JMP     sweep611
 
-shorter633:
+shorter658:
 	CMPQ         CX, $+2
-	JLT          shorter638
+	JLT          shorter663
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4824,7 +4824,7 @@ shorter633:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R8
 
-repeat639:
+repeat664:
 	VMOVUPS      (BX), Z4
 	VMOVUPS.Z    64(BX), K1, Z5
 	VBROADCASTSS (DI), Z6
@@ -4836,10 +4836,10 @@ repeat639:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat639
+	JNE          repeat664
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip640
+	JEQ          skip665
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4856,20 +4856,20 @@ repeat639:
 	VADDPS       Z4, Z0, Z0
 	ADDQ         CX, DX
 
-skip640:
+skip665:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip641
+	JEQ          skip666
 	VBROADCASTSS constants<>+0(SB), Z4
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 	VMAXPS       Z0, Z4, Z0
 
-skip641:
+skip666:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip642
+	JEQ          skip667
 	VBROADCASTSS constants<>+0(SB), Z4
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -4895,7 +4895,7 @@ skip641:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip642:
+skip667:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -4908,11 +4908,11 @@ skip642:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+2, AX
-	JMP     sweep586
+	JMP     sweep611
 
-shorter638:
+shorter663:
 	CMPQ         CX, $+1
-	JLT          done587
+	JLT          done612
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4936,7 +4936,7 @@ shorter638:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), CX
 
-repeat643:
+repeat668:
 	VMOVUPS      (BX), Z2
 	VMOVUPS.Z    64(BX), K1, Z3
 	VBROADCASTSS (DI), Z4
@@ -4945,10 +4945,10 @@ repeat643:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         CX
-	JNE          repeat643
+	JNE          repeat668
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip644
+	JEQ          skip669
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4960,18 +4960,18 @@ repeat643:
 	VADDPS       Z2, Z0, Z0
 	ADDQ         CX, DX
 
-skip644:
+skip669:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip645
+	JEQ          skip670
 	VBROADCASTSS constants<>+0(SB), Z2
 	VMAXPS       Z1, Z2, Z1
 	VMAXPS       Z0, Z2, Z0
 
-skip645:
+skip670:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip646
+	JEQ          skip671
 	VBROADCASTSS constants<>+0(SB), Z2
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -4988,7 +4988,7 @@ skip645:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip646:
+skip671:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -4998,16 +4998,16 @@ skip646:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+1, AX
-	JMP     sweep586
+	JMP     sweep611
 
-done587:
+done612:
 	VZEROUPPER
 	RET
 
-wider585:
+wider610:
 	MOVQ         n+8(FP), AX
 	CMPQ         AX, $+48
-	JGT          wider647
+	JGT          wider672
 	MOVQ         n+8(FP), AX
 	SUBQ         $+32, AX
 	VMOVD        AX, X0
@@ -5016,11 +5016,11 @@ wider585:
 	VPCMPGTD     Z1, Z0, K1
 	MOVQ         $+0, AX
 
-sweep648:
+sweep673:
 	MOVQ         m+0(FP), CX
 	SUBQ         AX, CX
 	CMPQ         CX, $+8
-	JLT          shorter650
+	JLT          shorter675
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -5099,7 +5099,7 @@ sweep648:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R10
 
-repeat651:
+repeat676:
 	VMOVUPS      (BX), Z24
 	VMOVUPS      64(BX), Z25
 	VMOVUPS.Z    128(BX), K1, Z26
@@ -5140,10 +5140,10 @@ repeat651:
 	ADDQ         DX, R9
 	ADDQ         SI, BX
 	DECQ         R10
-	JNE          repeat651
+	JNE          repeat676
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip652
+	JEQ          skip677
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -5206,10 +5206,10 @@ repeat651:
 	VADDPS       Z24, Z0, Z0
 	ADDQ         CX, DX
 
-skip652:
+skip677:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip653
+	JEQ          skip678
 	VBROADCASTSS constants<>+0(SB), Z24
 	VMAXPS       Z1, Z24, Z1
 	VMAXPS       Z2, Z24, Z2
@@ -5236,10 +5236,10 @@ skip652:
 	VMAXPS       Z23, Z24, Z23
 	VMAXPS       Z0, Z24, Z0
 
-skip653:
+skip678:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip654
+	JEQ          skip679
 	VBROADCASTSS constants<>+0(SB), Z24
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -5351,7 +5351,7 @@ skip653:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip654:
+skip679:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -5390,11 +5390,11 @@ skip654:
 	VMOVUPS Z0, K1, 128(DX)
 	ADDQ    CX, DX
 	ADDQ    $+8, AX
-	JMP     sweep648
+	JMP     sweep673
 
-shorter650:
+shorter675:
 	CMPQ         CX, $+7
-	JLT          shorter655
+	JLT          shorter680
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -5466,7 +5466,7 @@ shorter650:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R10
 
-repeat656:
+repeat681:
 	VMOVUPS      (BX), Z21
 	VMOVUPS      64(BX), Z22
 	VMOVUPS.Z    128(BX), K1, Z23
@@ -5503,10 +5503,10 @@ repeat656:
 	ADDQ         DX, R9
 	ADDQ         SI, BX
 	DECQ         R10
-	JNE          repeat656
+	JNE          repeat681
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip657
+	JEQ          skip682
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -5562,10 +5562,10 @@ repeat656:
 	VADDPS       Z21, Z0, Z0
 	ADDQ         CX, DX
 
-skip657:
+skip682:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip658
+	JEQ          skip683
 	VBROADCASTSS constants<>+0(SB), Z21
 	VMAXPS       Z1, Z21, Z1
 	VMAXPS       Z2, Z21, Z2
@@ -5589,10 +5589,10 @@ skip657:
 	VMAXPS       Z20, Z21, Z20
 	VMAXPS       Z0, Z21, Z0
 
-skip658:
+skip683:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip659
+	JEQ          skip684
 	VBROADCASTSS constants<>+0(SB), Z21
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -5691,7 +5691,7 @@ skip658:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip659:
+skip684:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -5726,11 +5726,11 @@ skip659:
 	VMOVUPS Z0, K1, 128(DX)
 	ADDQ    CX, DX
 	ADDQ    $+7, AX
-	JMP     sweep648
+	JMP     sweep673
 
-shorter655:
+shorter680:
 	CMPQ         CX, $+6
-	JLT          shorter660
+	JLT          shorter685
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -5793,7 +5793,7 @@ shorter655:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat661:
+repeat686:
 	VMOVUPS      (BX), Z18
 	VMOVUPS      64(BX), Z19
 	VMOVUPS.Z    128(BX), K1, Z20
@@ -5825,10 +5825,10 @@ repeat661:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat661
+	JNE          repeat686
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip662
+	JEQ          skip687
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -5877,10 +5877,10 @@ repeat661:
 	VADDPS       Z18, Z0, Z0
 	ADDQ         CX, DX
 
-skip662:
+skip687:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip663
+	JEQ          skip688
 	VBROADCASTSS constants<>+0(SB), Z18
 	VMAXPS       Z1, Z18, Z1
 	VMAXPS       Z2, Z18, Z2
@@ -5901,10 +5901,10 @@ skip662:
 	VMAXPS       Z17, Z18, Z17
 	VMAXPS       Z0, Z18, Z0
 
-skip663:
+skip688:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip664
+	JEQ          skip689
 	VBROADCASTSS constants<>+0(SB), Z18
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -5990,7 +5990,7 @@ skip663:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip664:
+skip689:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -6021,11 +6021,11 @@ skip664:
 	VMOVUPS Z0, K1, 128(DX)
 	ADDQ    CX, DX
 	ADDQ    $+6, AX
-	JMP     sweep648
+	JMP     sweep673
 
-shorter660:
+shorter685:
 	CMPQ         CX, $+5
-	JLT          shorter665
+	JLT          shorter690
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -6081,7 +6081,7 @@ shorter660:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat666:
+repeat691:
 	VMOVUPS      (BX), Z15
 	VMOVUPS      64(BX), Z16
 	VMOVUPS.Z    128(BX), K1, Z17
@@ -6109,10 +6109,10 @@ repeat666:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat666
+	JNE          repeat691
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip667
+	JEQ          skip692
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -6154,10 +6154,10 @@ repeat666:
 	VADDPS       Z15, Z0, Z0
 	ADDQ         CX, DX
 
-skip667:
+skip692:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip668
+	JEQ          skip693
 	VBROADCASTSS constants<>+0(SB), Z15
 	VMAXPS       Z1, Z15, Z1
 	VMAXPS       Z2, Z15, Z2
@@ -6175,10 +6175,10 @@ skip667:
 	VMAXPS       Z14, Z15, Z14
 	VMAXPS       Z0, Z15, Z0
 
-skip668:
+skip693:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip669
+	JEQ          skip694
 	VBROADCASTSS constants<>+0(SB), Z15
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -6251,7 +6251,7 @@ skip668:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip669:
+skip694:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -6278,11 +6278,11 @@ skip669:
 	VMOVUPS Z0, K1, 128(DX)
 	ADDQ    CX, DX
 	ADDQ    $+5, AX
-	JMP     sweep648
+	JMP     sweep673
 
-shorter665:
+shorter690:
 	CMPQ         CX, $+4
-	JLT          shorter670
+	JLT          shorter695
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -6331,7 +6331,7 @@ shorter665:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat671:
+repeat696:
 	VMOVUPS      (BX), Z12
 	VMOVUPS      64(BX), Z13
 	VMOVUPS.Z    128(BX), K1, Z14
@@ -6355,10 +6355,10 @@ repeat671:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat671
+	JNE          repeat696
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip672
+	JEQ          skip697
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -6393,10 +6393,10 @@ repeat671:
 	VADDPS       Z12, Z0, Z0
 	ADDQ         CX, DX
 
-skip672:
+skip697:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip673
+	JEQ          skip698
 	VBROADCASTSS constants<>+0(SB), Z12
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z2, Z12, Z2
@@ -6411,10 +6411,10 @@ skip672:
 	VMAXPS       Z11, Z12, Z11
 	VMAXPS       Z0, Z12, Z0
 
-skip673:
+skip698:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip674
+	JEQ          skip699
 	VBROADCASTSS constants<>+0(SB), Z12
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -6474,7 +6474,7 @@ skip673:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip674:
+skip699:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -6497,11 +6497,11 @@ skip674:
 	VMOVUPS Z0, K1, 128(DX)
 	ADDQ    CX, DX
 	ADDQ    $+4, AX
-	JMP     sweep648
+	JMP     sweep673
 
-shorter670:
+shorter695:
 	CMPQ         CX, $+3
-	JLT          shorter675
+	JLT          shorter700
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -6541,7 +6541,7 @@ shorter670:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R8
 
-repeat676:
+repeat701:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      64(BX), Z10
 	VMOVUPS.Z    128(BX), K1, Z11
@@ -6560,10 +6560,10 @@ repeat676:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat676
+	JNE          repeat701
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip677
+	JEQ          skip702
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -6591,10 +6591,10 @@ repeat676:
 	VADDPS       Z9, Z0, Z0
 	ADDQ         CX, DX
 
-skip677:
+skip702:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip678
+	JEQ          skip703
 	VBROADCASTSS constants<>+0(SB), Z9
 	VMAXPS       Z1, Z9, Z1
 	VMAXPS       Z2, Z9, Z2
@@ -6606,10 +6606,10 @@ skip677:
 	VMAXPS       Z8, Z9, Z8
 	VMAXPS       Z0, Z9, Z0
 
-skip678:
+skip703:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip679
+	JEQ          skip704
 	VBROADCASTSS constants<>+0(SB), Z9
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -6656,7 +6656,7 @@ skip678:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip679:
+skip704:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -6675,11 +6675,11 @@ skip679:
 	VMOVUPS Z0, K1, 128(DX)
 	ADDQ    CX, DX
 	ADDQ    $+3, AX
-	JMP     sweep648
+	JMP     sweep673
 
-shorter675:
+shorter700:
 	CMPQ         CX, $+2
-	JLT          shorter680
+	JLT          shorter705
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -6712,7 +6712,7 @@ shorter675:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R8
 
-repeat681:
+repeat706:
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
 	VMOVUPS.Z    128(BX), K1, Z8
@@ -6727,10 +6727,10 @@ repeat681:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat681
+	JNE          repeat706
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip682
+	JEQ          skip707
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -6751,10 +6751,10 @@ repeat681:
 	VADDPS       Z6, Z0, Z0
 	ADDQ         CX, DX
 
-skip682:
+skip707:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip683
+	JEQ          skip708
 	VBROADCASTSS constants<>+0(SB), Z6
 	VMAXPS       Z1, Z6, Z1
 	VMAXPS       Z2, Z6, Z2
@@ -6763,10 +6763,10 @@ skip682:
 	VMAXPS       Z5, Z6, Z5
 	VMAXPS       Z0, Z6, Z0
 
-skip683:
+skip708:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip684
+	JEQ          skip709
 	VBROADCASTSS constants<>+0(SB), Z6
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -6800,7 +6800,7 @@ skip683:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip684:
+skip709:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -6815,11 +6815,11 @@ skip684:
 	VMOVUPS Z0, K1, 128(DX)
 	ADDQ    CX, DX
 	ADDQ    $+2, AX
-	JMP     sweep648
+	JMP     sweep673
 
-shorter680:
+shorter705:
 	CMPQ         CX, $+1
-	JLT          done649
+	JLT          done674
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -6845,7 +6845,7 @@ shorter680:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), CX
 
-repeat685:
+repeat710:
 	VMOVUPS      (BX), Z3
 	VMOVUPS      64(BX), Z4
 	VMOVUPS.Z    128(BX), K1, Z5
@@ -6856,10 +6856,10 @@ repeat685:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         CX
-	JNE          repeat685
+	JNE          repeat710
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip686
+	JEQ          skip711
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -6873,19 +6873,19 @@ repeat685:
 	VADDPS       Z3, Z0, Z0
 	ADDQ         CX, DX
 
-skip686:
+skip711:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip687
+	JEQ          skip712
 	VBROADCASTSS constants<>+0(SB), Z3
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
 	VMAXPS       Z0, Z3, Z0
 
-skip687:
+skip712:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip688
+	JEQ          skip713
 	VBROADCASTSS constants<>+0(SB), Z3
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -6906,7 +6906,7 @@ skip687:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip688:
+skip713:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -6917,13 +6917,13 @@ skip688:
 	VMOVUPS Z0, K1, 128(DX)
 	ADDQ    CX, DX
 	ADDQ    $+1, AX
-	JMP     sweep648
+	JMP     sweep673
 
-done649:
+done674:
 	VZEROUPPER
 	RET
 
-wider647:
+wider672:
 	MOVQ         n+8(FP), AX
 	SUBQ         $+48, AX
 	VMOVD        AX, X0
@@ -6932,11 +6932,11 @@ wider647:
 	VPCMPGTD     Z1, Z0, K1
 	MOVQ         $+0, AX
 
-sweep689:
+sweep714:
 	MOVQ         m+0(FP), CX
 	SUBQ         AX, CX
 	CMPQ         CX, $+6
-	JLT          shorter691
+	JLT          shorter716
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -7011,7 +7011,7 @@ sweep689:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat692:
+repeat717:
 	VMOVUPS      (BX), Z24
 	VMOVUPS      64(BX), Z25
 	VMOVUPS      128(BX), Z26
@@ -7050,10 +7050,10 @@ repeat692:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat692
+	JNE          repeat717
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip693
+	JEQ          skip718
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -7114,10 +7114,10 @@ repeat692:
 	VADDPS       Z24, Z0, Z0
 	ADDQ         CX, DX
 
-skip693:
+skip718:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip694
+	JEQ          skip719
 	VBROADCASTSS constants<>+0(SB), Z24
 	VMAXPS       Z1, Z24, Z1
 	VMAXPS       Z2, Z24, Z2
@@ -7144,10 +7144,10 @@ skip693:
 	VMAXPS       Z23, Z24, Z23
 	VMAXPS       Z0, Z24, Z0
 
-skip694:
+skip719:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip695
+	JEQ          skip720
 	VBROADCASTSS constants<>+0(SB), Z24
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -7257,7 +7257,7 @@ skip694:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip695:
+skip720:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -7294,11 +7294,11 @@ skip695:
 	VMOVUPS Z0, K1, 192(DX)
 	ADDQ    CX, DX
 	ADDQ    $+6, AX
-	JMP     sweep689
+	JMP     sweep714
 
-shorter691:
+shorter716:
 	CMPQ         CX, $+5
-	JLT          shorter696
+	JLT          shorter721
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -7364,7 +7364,7 @@ shorter691:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat697:
+repeat722:
 	VMOVUPS      (BX), Z20
 	VMOVUPS      64(BX), Z21
 	VMOVUPS      128(BX), Z22
@@ -7398,10 +7398,10 @@ repeat697:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat697
+	JNE          repeat722
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip698
+	JEQ          skip723
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -7453,10 +7453,10 @@ repeat697:
 	VADDPS       Z20, Z0, Z0
 	ADDQ         CX, DX
 
-skip698:
+skip723:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip699
+	JEQ          skip724
 	VBROADCASTSS constants<>+0(SB), Z20
 	VMAXPS       Z1, Z20, Z1
 	VMAXPS       Z2, Z20, Z2
@@ -7479,10 +7479,10 @@ skip698:
 	VMAXPS       Z19, Z20, Z19
 	VMAXPS       Z0, Z20, Z0
 
-skip699:
+skip724:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip700
+	JEQ          skip725
 	VBROADCASTSS constants<>+0(SB), Z20
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -7575,7 +7575,7 @@ skip699:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip700:
+skip725:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -7607,11 +7607,11 @@ skip700:
 	VMOVUPS Z0, K1, 192(DX)
 	ADDQ    CX, DX
 	ADDQ    $+5, AX
-	JMP     sweep689
+	JMP     sweep714
 
-shorter696:
+shorter721:
 	CMPQ         CX, $+4
-	JLT          shorter701
+	JLT          shorter726
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -7668,7 +7668,7 @@ shorter696:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat702:
+repeat727:
 	VMOVUPS      (BX), Z16
 	VMOVUPS      64(BX), Z17
 	VMOVUPS      128(BX), Z18
@@ -7697,10 +7697,10 @@ repeat702:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat702
+	JNE          repeat727
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip703
+	JEQ          skip728
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -7743,10 +7743,10 @@ repeat702:
 	VADDPS       Z16, Z0, Z0
 	ADDQ         CX, DX
 
-skip703:
+skip728:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip704
+	JEQ          skip729
 	VBROADCASTSS constants<>+0(SB), Z16
 	VMAXPS       Z1, Z16, Z1
 	VMAXPS       Z2, Z16, Z2
@@ -7765,10 +7765,10 @@ skip703:
 	VMAXPS       Z15, Z16, Z15
 	VMAXPS       Z0, Z16, Z0
 
-skip704:
+skip729:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip705
+	JEQ          skip730
 	VBROADCASTSS constants<>+0(SB), Z16
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -7844,7 +7844,7 @@ skip704:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip705:
+skip730:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -7871,11 +7871,11 @@ skip705:
 	VMOVUPS Z0, K1, 192(DX)
 	ADDQ    CX, DX
 	ADDQ    $+4, AX
-	JMP     sweep689
+	JMP     sweep714
 
-shorter701:
+shorter726:
 	CMPQ         CX, $+3
-	JLT          shorter706
+	JLT          shorter731
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -7921,7 +7921,7 @@ shorter701:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R8
 
-repeat707:
+repeat732:
 	VMOVUPS      (BX), Z12
 	VMOVUPS      64(BX), Z13
 	VMOVUPS      128(BX), Z14
@@ -7944,10 +7944,10 @@ repeat707:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat707
+	JNE          repeat732
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip708
+	JEQ          skip733
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -7981,10 +7981,10 @@ repeat707:
 	VADDPS       Z12, Z0, Z0
 	ADDQ         CX, DX
 
-skip708:
+skip733:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip709
+	JEQ          skip734
 	VBROADCASTSS constants<>+0(SB), Z12
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z2, Z12, Z2
@@ -7999,10 +7999,10 @@ skip708:
 	VMAXPS       Z11, Z12, Z11
 	VMAXPS       Z0, Z12, Z0
 
-skip709:
+skip734:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip710
+	JEQ          skip735
 	VBROADCASTSS constants<>+0(SB), Z12
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -8061,7 +8061,7 @@ skip709:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip710:
+skip735:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -8083,11 +8083,11 @@ skip710:
 	VMOVUPS Z0, K1, 192(DX)
 	ADDQ    CX, DX
 	ADDQ    $+3, AX
-	JMP     sweep689
+	JMP     sweep714
 
-shorter706:
+shorter731:
 	CMPQ         CX, $+2
-	JLT          shorter711
+	JLT          shorter736
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -8124,7 +8124,7 @@ shorter706:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R8
 
-repeat712:
+repeat737:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -8142,10 +8142,10 @@ repeat712:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat712
+	JNE          repeat737
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip713
+	JEQ          skip738
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -8170,10 +8170,10 @@ repeat712:
 	VADDPS       Z8, Z0, Z0
 	ADDQ         CX, DX
 
-skip713:
+skip738:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip714
+	JEQ          skip739
 	VBROADCASTSS constants<>+0(SB), Z8
 	VMAXPS       Z1, Z8, Z1
 	VMAXPS       Z2, Z8, Z2
@@ -8184,10 +8184,10 @@ skip713:
 	VMAXPS       Z7, Z8, Z7
 	VMAXPS       Z0, Z8, Z0
 
-skip714:
+skip739:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip715
+	JEQ          skip740
 	VBROADCASTSS constants<>+0(SB), Z8
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -8229,7 +8229,7 @@ skip714:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip715:
+skip740:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -8246,11 +8246,11 @@ skip715:
 	VMOVUPS Z0, K1, 192(DX)
 	ADDQ    CX, DX
 	ADDQ    $+2, AX
-	JMP     sweep689
+	JMP     sweep714
 
-shorter711:
+shorter736:
 	CMPQ         CX, $+1
-	JLT          done690
+	JLT          done715
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -8278,7 +8278,7 @@ shorter711:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), CX
 
-repeat716:
+repeat741:
 	VMOVUPS      (BX), Z4
 	VMOVUPS      64(BX), Z5
 	VMOVUPS      128(BX), Z6
@@ -8291,10 +8291,10 @@ repeat716:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         CX
-	JNE          repeat716
+	JNE          repeat741
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip717
+	JEQ          skip742
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -8310,20 +8310,20 @@ repeat716:
 	VADDPS       Z4, Z0, Z0
 	ADDQ         CX, DX
 
-skip717:
+skip742:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip718
+	JEQ          skip743
 	VBROADCASTSS constants<>+0(SB), Z4
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 	VMAXPS       Z0, Z4, Z0
 
-skip718:
+skip743:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip719
+	JEQ          skip744
 	VBROADCASTSS constants<>+0(SB), Z4
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -8348,7 +8348,7 @@ skip718:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip719:
+skip744:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -8360,16 +8360,16 @@ skip719:
 	VMOVUPS Z0, K1, 192(DX)
 	ADDQ    CX, DX
 	ADDQ    $+1, AX
-	JMP     sweep689
+	JMP     sweep714
 
-done690:
+done715:
 	VZEROUPPER
 	RET
 
-avx2522:
+avx2547:
 	MOVQ         n+8(FP), AX
 	CMPQ         AX, $+8
-	JGT          wider720
+	JGT          wider745
 	MOVQ         n+8(FP), AX
 	SUBQ         $+0, AX
 	VMOVD        AX, X0
@@ -8378,11 +8378,11 @@ avx2522:
 	VPCMPGTD     Y1, Y0, Y0
 	MOVQ         $+0, AX
 
-sweep721:
+sweep746:
 	MOVQ         m+0(FP), CX
 	SUBQ         AX, CX
 	CMPQ         CX, $+12
-	JLT          shorter723
+	JLT          shorter748
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -8443,7 +8443,7 @@ sweep721:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), R11
 
-repeat724:
+repeat749:
 	VMASKMOVPS   (BX), Y0, Y13
 	VBROADCASTSS (DI), Y14
 	VFMADD231PS  Y14, Y13, Y2
@@ -8475,10 +8475,10 @@ repeat724:
 	ADDQ         DX, R10
 	ADDQ         SI, BX
 	DECQ         R11
-	JNE          repeat724
+	JNE          repeat749
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip725
+	JEQ          skip750
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -8521,10 +8521,10 @@ repeat724:
 	VADDPS       Y13, Y1, Y1
 	ADDQ         CX, DX
 
-skip725:
+skip750:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip726
+	JEQ          skip751
 	VBROADCASTSS constants<>+0(SB), Y13
 	VMAXPS       Y2, Y13, Y2
 	VMAXPS       Y3, Y13, Y3
@@ -8539,10 +8539,10 @@ skip725:
 	VMAXPS       Y12, Y13, Y12
 	VMAXPS       Y1, Y13, Y1
 
-skip726:
+skip751:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip727
+	JEQ          skip752
 	VBROADCASTSS constants<>+0(SB), Y13
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -8610,7 +8610,7 @@ skip726:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip727:
+skip752:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -8641,11 +8641,11 @@ skip727:
 	VMASKMOVPS Y1, Y0, (DX)
 	ADDQ       CX, DX
 	ADDQ       $+12, AX
-	JMP        sweep721
+	JMP        sweep746
 
-shorter723:
+shorter748:
 	CMPQ         CX, $+11
-	JLT          shorter728
+	JLT          shorter753
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -8703,7 +8703,7 @@ shorter723:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), R11
 
-repeat729:
+repeat754:
 	VMASKMOVPS   (BX), Y0, Y12
 	VBROADCASTSS (DI), Y13
 	VFMADD231PS  Y13, Y12, Y2
@@ -8733,10 +8733,10 @@ repeat729:
 	ADDQ         DX, R10
 	ADDQ         SI, BX
 	DECQ         R11
-	JNE          repeat729
+	JNE          repeat754
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip730
+	JEQ          skip755
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -8776,10 +8776,10 @@ repeat729:
 	VADDPS       Y12, Y1, Y1
 	ADDQ         CX, DX
 
-skip730:
+skip755:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip731
+	JEQ          skip756
 	VBROADCASTSS constants<>+0(SB), Y12
 	VMAXPS       Y2, Y12, Y2
 	VMAXPS       Y3, Y12, Y3
@@ -8793,10 +8793,10 @@ skip730:
 	VMAXPS       Y11, Y12, Y11
 	VMAXPS       Y1, Y12, Y1
 
-skip731:
+skip756:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip732
+	JEQ          skip757
 	VBROADCASTSS constants<>+0(SB), Y12
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -8859,7 +8859,7 @@ skip731:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip732:
+skip757:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -8888,11 +8888,11 @@ skip732:
 	VMASKMOVPS Y1, Y0, (DX)
 	ADDQ       CX, DX
 	ADDQ       $+11, AX
-	JMP        sweep721
+	JMP        sweep746
 
-shorter728:
+shorter753:
 	CMPQ         CX, $+10
-	JLT          shorter733
+	JLT          shorter758
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -8947,7 +8947,7 @@ shorter728:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), R11
 
-repeat734:
+repeat759:
 	VMASKMOVPS   (BX), Y0, Y11
 	VBROADCASTSS (DI), Y12
 	VFMADD231PS  Y12, Y11, Y2
@@ -8975,10 +8975,10 @@ repeat734:
 	ADDQ         DX, R10
 	ADDQ         SI, BX
 	DECQ         R11
-	JNE          repeat734
+	JNE          repeat759
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip735
+	JEQ          skip760
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -9015,10 +9015,10 @@ repeat734:
 	VADDPS       Y11, Y1, Y1
 	ADDQ         CX, DX
 
-skip735:
+skip760:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip736
+	JEQ          skip761
 	VBROADCASTSS constants<>+0(SB), Y11
 	VMAXPS       Y2, Y11, Y2
 	VMAXPS       Y3, Y11, Y3
@@ -9031,10 +9031,10 @@ skip735:
 	VMAXPS       Y10, Y11, Y10
 	VMAXPS       Y1, Y11, Y1
 
-skip736:
+skip761:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip737
+	JEQ          skip762
 	VBROADCASTSS constants<>+0(SB), Y11
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -9092,7 +9092,7 @@ skip736:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip737:
+skip762:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -9119,11 +9119,11 @@ skip737:
 	VMASKMOVPS Y1, Y0, (DX)
 	ADDQ       CX, DX
 	ADDQ       $+10, AX
-	JMP        sweep721
+	JMP        sweep746
 
-shorter733:
+shorter758:
 	CMPQ         CX, $+9
-	JLT          shorter738
+	JLT          shorter763
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -9173,7 +9173,7 @@ shorter733:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), R10
 
-repeat739:
+repeat764:
 	VMASKMOVPS   (BX), Y0, Y10
 	VBROADCASTSS (DI), Y11
 	VFMADD231PS  Y11, Y10, Y2
@@ -9198,10 +9198,10 @@ repeat739:
 	ADDQ         DX, R9
 	ADDQ         SI, BX
 	DECQ         R10
-	JNE          repeat739
+	JNE          repeat764
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip740
+	JEQ          skip765
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -9235,10 +9235,10 @@ repeat739:
 	VADDPS       Y10, Y1, Y1
 	ADDQ         CX, DX
 
-skip740:
+skip765:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip741
+	JEQ          skip766
 	VBROADCASTSS constants<>+0(SB), Y10
 	VMAXPS       Y2, Y10, Y2
 	VMAXPS       Y3, Y10, Y3
@@ -9250,10 +9250,10 @@ skip740:
 	VMAXPS       Y9, Y10, Y9
 	VMAXPS       Y1, Y10, Y1
 
-skip741:
+skip766:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip742
+	JEQ          skip767
 	VBROADCASTSS constants<>+0(SB), Y10
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -9306,7 +9306,7 @@ skip741:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip742:
+skip767:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -9331,11 +9331,11 @@ skip742:
 	VMASKMOVPS Y1, Y0, (DX)
 	ADDQ       CX, DX
 	ADDQ       $+9, AX
-	JMP        sweep721
+	JMP        sweep746
 
-shorter738:
+shorter763:
 	CMPQ         CX, $+8
-	JLT          shorter743
+	JLT          shorter768
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -9382,7 +9382,7 @@ shorter738:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), R10
 
-repeat744:
+repeat769:
 	VMASKMOVPS   (BX), Y0, Y9
 	VBROADCASTSS (DI), Y10
 	VFMADD231PS  Y10, Y9, Y2
@@ -9405,10 +9405,10 @@ repeat744:
 	ADDQ         DX, R9
 	ADDQ         SI, BX
 	DECQ         R10
-	JNE          repeat744
+	JNE          repeat769
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip745
+	JEQ          skip770
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -9439,10 +9439,10 @@ repeat744:
 	VADDPS       Y9, Y1, Y1
 	ADDQ         CX, DX
 
-skip745:
+skip770:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip746
+	JEQ          skip771
 	VBROADCASTSS constants<>+0(SB), Y9
 	VMAXPS       Y2, Y9, Y2
 	VMAXPS       Y3, Y9, Y3
@@ -9453,10 +9453,10 @@ skip745:
 	VMAXPS       Y8, Y9, Y8
 	VMAXPS       Y1, Y9, Y1
 
-skip746:
+skip771:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip747
+	JEQ          skip772
 	VBROADCASTSS constants<>+0(SB), Y9
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -9504,7 +9504,7 @@ skip746:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip747:
+skip772:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -9527,11 +9527,11 @@ skip747:
 	VMASKMOVPS Y1, Y0, (DX)
 	ADDQ       CX, DX
 	ADDQ       $+8, AX
-	JMP        sweep721
+	JMP        sweep746
 
-shorter743:
+shorter768:
 	CMPQ         CX, $+7
-	JLT          shorter748
+	JLT          shorter773
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -9575,7 +9575,7 @@ shorter743:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), R10
 
-repeat749:
+repeat774:
 	VMASKMOVPS   (BX), Y0, Y8
 	VBROADCASTSS (DI), Y9
 	VFMADD231PS  Y9, Y8, Y2
@@ -9596,10 +9596,10 @@ repeat749:
 	ADDQ         DX, R9
 	ADDQ         SI, BX
 	DECQ         R10
-	JNE          repeat749
+	JNE          repeat774
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip750
+	JEQ          skip775
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -9627,10 +9627,10 @@ repeat749:
 	VADDPS       Y8, Y1, Y1
 	ADDQ         CX, DX
 
-skip750:
+skip775:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip751
+	JEQ          skip776
 	VBROADCASTSS constants<>+0(SB), Y8
 	VMAXPS       Y2, Y8, Y2
 	VMAXPS       Y3, Y8, Y3
@@ -9640,10 +9640,10 @@ skip750:
 	VMAXPS       Y7, Y8, Y7
 	VMAXPS       Y1, Y8, Y1
 
-skip751:
+skip776:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip752
+	JEQ          skip777
 	VBROADCASTSS constants<>+0(SB), Y8
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -9686,7 +9686,7 @@ skip751:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip752:
+skip777:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -9707,11 +9707,11 @@ skip752:
 	VMASKMOVPS Y1, Y0, (DX)
 	ADDQ       CX, DX
 	ADDQ       $+7, AX
-	JMP        sweep721
+	JMP        sweep746
 
-shorter748:
+shorter773:
 	CMPQ         CX, $+6
-	JLT          shorter753
+	JLT          shorter778
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -9750,7 +9750,7 @@ shorter748:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), R9
 
-repeat754:
+repeat779:
 	VMASKMOVPS   (BX), Y0, Y7
 	VBROADCASTSS (DI), Y8
 	VFMADD231PS  Y8, Y7, Y2
@@ -9768,10 +9768,10 @@ repeat754:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat754
+	JNE          repeat779
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip755
+	JEQ          skip780
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -9796,10 +9796,10 @@ repeat754:
 	VADDPS       Y7, Y1, Y1
 	ADDQ         CX, DX
 
-skip755:
+skip780:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip756
+	JEQ          skip781
 	VBROADCASTSS constants<>+0(SB), Y7
 	VMAXPS       Y2, Y7, Y2
 	VMAXPS       Y3, Y7, Y3
@@ -9808,10 +9808,10 @@ skip755:
 	VMAXPS       Y6, Y7, Y6
 	VMAXPS       Y1, Y7, Y1
 
-skip756:
+skip781:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip757
+	JEQ          skip782
 	VBROADCASTSS constants<>+0(SB), Y7
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -9849,7 +9849,7 @@ skip756:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip757:
+skip782:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -9868,11 +9868,11 @@ skip757:
 	VMASKMOVPS Y1, Y0, (DX)
 	ADDQ       CX, DX
 	ADDQ       $+6, AX
-	JMP        sweep721
+	JMP        sweep746
 
-shorter753:
+shorter778:
 	CMPQ         CX, $+5
-	JLT          shorter758
+	JLT          shorter783
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -9908,7 +9908,7 @@ shorter753:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), R9
 
-repeat759:
+repeat784:
 	VMASKMOVPS   (BX), Y0, Y6
 	VBROADCASTSS (DI), Y7
 	VFMADD231PS  Y7, Y6, Y2
@@ -9924,10 +9924,10 @@ repeat759:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat759
+	JNE          repeat784
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip760
+	JEQ          skip785
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -9949,10 +9949,10 @@ repeat759:
 	VADDPS       Y6, Y1, Y1
 	ADDQ         CX, DX
 
-skip760:
+skip785:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip761
+	JEQ          skip786
 	VBROADCASTSS constants<>+0(SB), Y6
 	VMAXPS       Y2, Y6, Y2
 	VMAXPS       Y3, Y6, Y3
@@ -9960,10 +9960,10 @@ skip760:
 	VMAXPS       Y5, Y6, Y5
 	VMAXPS       Y1, Y6, Y1
 
-skip761:
+skip786:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip762
+	JEQ          skip787
 	VBROADCASTSS constants<>+0(SB), Y6
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -9996,7 +9996,7 @@ skip761:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip762:
+skip787:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -10013,11 +10013,11 @@ skip762:
 	VMASKMOVPS Y1, Y0, (DX)
 	ADDQ       CX, DX
 	ADDQ       $+5, AX
-	JMP        sweep721
+	JMP        sweep746
 
-shorter758:
+shorter783:
 	CMPQ         CX, $+4
-	JLT          shorter763
+	JLT          shorter788
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -10050,7 +10050,7 @@ shorter758:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), R9
 
-repeat764:
+repeat789:
 	VMASKMOVPS   (BX), Y0, Y5
 	VBROADCASTSS (DI), Y6
 	VFMADD231PS  Y6, Y5, Y2
@@ -10064,10 +10064,10 @@ repeat764:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat764
+	JNE          repeat789
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip765
+	JEQ          skip790
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -10086,20 +10086,20 @@ repeat764:
 	VADDPS       Y5, Y1, Y1
 	ADDQ         CX, DX
 
-skip765:
+skip790:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip766
+	JEQ          skip791
 	VBROADCASTSS constants<>+0(SB), Y5
 	VMAXPS       Y2, Y5, Y2
 	VMAXPS       Y3, Y5, Y3
 	VMAXPS       Y4, Y5, Y4
 	VMAXPS       Y1, Y5, Y1
 
-skip766:
+skip791:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip767
+	JEQ          skip792
 	VBROADCASTSS constants<>+0(SB), Y5
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -10127,7 +10127,7 @@ skip766:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip767:
+skip792:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -10142,11 +10142,11 @@ skip767:
 	VMASKMOVPS Y1, Y0, (DX)
 	ADDQ       CX, DX
 	ADDQ       $+4, AX
-	JMP        sweep721
+	JMP        sweep746
 
-shorter763:
+shorter788:
 	CMPQ         CX, $+3
-	JLT          shorter768
+	JLT          shorter793
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -10174,7 +10174,7 @@ shorter763:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), R8
 
-repeat769:
+repeat794:
 	VMASKMOVPS   (BX), Y0, Y4
 	VBROADCASTSS (DI), Y5
 	VFMADD231PS  Y5, Y4, Y2
@@ -10185,10 +10185,10 @@ repeat769:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat769
+	JNE          repeat794
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip770
+	JEQ          skip795
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -10204,19 +10204,19 @@ repeat769:
 	VADDPS       Y4, Y1, Y1
 	ADDQ         CX, DX
 
-skip770:
+skip795:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip771
+	JEQ          skip796
 	VBROADCASTSS constants<>+0(SB), Y4
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y3, Y4, Y3
 	VMAXPS       Y1, Y4, Y1
 
-skip771:
+skip796:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip772
+	JEQ          skip797
 	VBROADCASTSS constants<>+0(SB), Y4
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -10239,7 +10239,7 @@ skip771:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip772:
+skip797:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -10252,11 +10252,11 @@ skip772:
 	VMASKMOVPS Y1, Y0, (DX)
 	ADDQ       CX, DX
 	ADDQ       $+3, AX
-	JMP        sweep721
+	JMP        sweep746
 
-shorter768:
+shorter793:
 	CMPQ         CX, $+2
-	JLT          shorter773
+	JLT          shorter798
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -10281,7 +10281,7 @@ shorter768:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), R8
 
-repeat774:
+repeat799:
 	VMASKMOVPS   (BX), Y0, Y3
 	VBROADCASTSS (DI), Y4
 	VFMADD231PS  Y4, Y3, Y2
@@ -10290,10 +10290,10 @@ repeat774:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat774
+	JNE          repeat799
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip775
+	JEQ          skip800
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -10306,18 +10306,18 @@ repeat774:
 	VADDPS       Y3, Y1, Y1
 	ADDQ         CX, DX
 
-skip775:
+skip800:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip776
+	JEQ          skip801
 	VBROADCASTSS constants<>+0(SB), Y3
 	VMAXPS       Y2, Y3, Y2
 	VMAXPS       Y1, Y3, Y1
 
-skip776:
+skip801:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip777
+	JEQ          skip802
 	VBROADCASTSS constants<>+0(SB), Y3
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -10335,7 +10335,7 @@ skip776:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip777:
+skip802:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -10346,11 +10346,11 @@ skip777:
 	VMASKMOVPS Y1, Y0, (DX)
 	ADDQ       CX, DX
 	ADDQ       $+2, AX
-	JMP        sweep721
+	JMP        sweep746
 
-shorter773:
+shorter798:
 	CMPQ         CX, $+1
-	JLT          done722
+	JLT          done747
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -10372,17 +10372,17 @@ shorter773:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), CX
 
-repeat778:
+repeat803:
 	VMASKMOVPS   (BX), Y0, Y2
 	VBROADCASTSS (DI), Y3
 	VFMADD231PS  Y3, Y2, Y1
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         CX
-	JNE          repeat778
+	JNE          repeat803
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip779
+	JEQ          skip804
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -10392,17 +10392,17 @@ repeat778:
 	VADDPS       Y2, Y1, Y1
 	ADDQ         CX, DX
 
-skip779:
+skip804:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip780
+	JEQ          skip805
 	VBROADCASTSS constants<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 
-skip780:
+skip805:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip781
+	JEQ          skip806
 	VBROADCASTSS constants<>+0(SB), Y2
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -10415,7 +10415,7 @@ skip780:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip781:
+skip806:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -10424,16 +10424,16 @@ skip781:
 	VMASKMOVPS Y1, Y0, (DX)
 	ADDQ       CX, DX
 	ADDQ       $+1, AX
-	JMP        sweep721
+	JMP        sweep746
 
-done722:
+done747:
 	VZEROUPPER
 	RET
 
-wider720:
+wider745:
 	MOVQ         n+8(FP), AX
 	CMPQ         AX, $+15
-	JGT          wider782
+	JGT          wider807
 	MOVQ         n+8(FP), AX
 	SUBQ         $+8, AX
 	VMOVD        AX, X0
@@ -10442,11 +10442,11 @@ wider720:
 	VPCMPGTD     Y1, Y0, Y0
 	MOVQ         $+0, AX
 
-sweep783:
+sweep808:
 	MOVQ         m+0(FP), CX
 	SUBQ         AX, CX
 	CMPQ         CX, $+6
-	JLT          shorter785
+	JLT          shorter810
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -10491,7 +10491,7 @@ sweep783:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), R9
 
-repeat786:
+repeat811:
 	VMOVUPS      (BX), Y13
 	VMASKMOVPS   32(BX), Y0, Y14
 	VBROADCASTSS (DI), Y15
@@ -10516,10 +10516,10 @@ repeat786:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat786
+	JNE          repeat811
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip787
+	JEQ          skip812
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -10556,10 +10556,10 @@ repeat786:
 	VADDPS       Y13, Y1, Y1
 	ADDQ         CX, DX
 
-skip787:
+skip812:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip788
+	JEQ          skip813
 	VBROADCASTSS constants<>+0(SB), Y13
 	VMAXPS       Y2, Y13, Y2
 	VMAXPS       Y3, Y13, Y3
@@ -10574,10 +10574,10 @@ skip787:
 	VMAXPS       Y12, Y13, Y12
 	VMAXPS       Y1, Y13, Y1
 
-skip788:
+skip813:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip789
+	JEQ          skip814
 	VBROADCASTSS constants<>+0(SB), Y13
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -10639,7 +10639,7 @@ skip788:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip789:
+skip814:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -10664,11 +10664,11 @@ skip789:
 	VMASKMOVPS Y1, Y0, 32(DX)
 	ADDQ       CX, DX
 	ADDQ       $+6, AX
-	JMP        sweep783
+	JMP        sweep808
 
-shorter785:
+shorter810:
 	CMPQ         CX, $+5
-	JLT          shorter790
+	JLT          shorter815
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -10709,7 +10709,7 @@ shorter785:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), R9
 
-repeat791:
+repeat816:
 	VMOVUPS      (BX), Y11
 	VMASKMOVPS   32(BX), Y0, Y12
 	VBROADCASTSS (DI), Y13
@@ -10731,10 +10731,10 @@ repeat791:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat791
+	JNE          repeat816
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip792
+	JEQ          skip817
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -10766,10 +10766,10 @@ repeat791:
 	VADDPS       Y11, Y1, Y1
 	ADDQ         CX, DX
 
-skip792:
+skip817:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip793
+	JEQ          skip818
 	VBROADCASTSS constants<>+0(SB), Y11
 	VMAXPS       Y2, Y11, Y2
 	VMAXPS       Y3, Y11, Y3
@@ -10782,10 +10782,10 @@ skip792:
 	VMAXPS       Y10, Y11, Y10
 	VMAXPS       Y1, Y11, Y1
 
-skip793:
+skip818:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip794
+	JEQ          skip819
 	VBROADCASTSS constants<>+0(SB), Y11
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -10838,7 +10838,7 @@ skip793:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip794:
+skip819:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -10860,11 +10860,11 @@ skip794:
 	VMASKMOVPS Y1, Y0, 32(DX)
 	ADDQ       CX, DX
 	ADDQ       $+5, AX
-	JMP        sweep783
+	JMP        sweep808
 
-shorter790:
+shorter815:
 	CMPQ         CX, $+4
-	JLT          shorter795
+	JLT          shorter820
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -10901,7 +10901,7 @@ shorter790:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), R9
 
-repeat796:
+repeat821:
 	VMOVUPS      (BX), Y9
 	VMASKMOVPS   32(BX), Y0, Y10
 	VBROADCASTSS (DI), Y11
@@ -10920,10 +10920,10 @@ repeat796:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat796
+	JNE          repeat821
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip797
+	JEQ          skip822
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -10950,10 +10950,10 @@ repeat796:
 	VADDPS       Y9, Y1, Y1
 	ADDQ         CX, DX
 
-skip797:
+skip822:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip798
+	JEQ          skip823
 	VBROADCASTSS constants<>+0(SB), Y9
 	VMAXPS       Y2, Y9, Y2
 	VMAXPS       Y3, Y9, Y3
@@ -10964,10 +10964,10 @@ skip797:
 	VMAXPS       Y8, Y9, Y8
 	VMAXPS       Y1, Y9, Y1
 
-skip798:
+skip823:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip799
+	JEQ          skip824
 	VBROADCASTSS constants<>+0(SB), Y9
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -11011,7 +11011,7 @@ skip798:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip799:
+skip824:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -11030,11 +11030,11 @@ skip799:
 	VMASKMOVPS Y1, Y0, 32(DX)
 	ADDQ       CX, DX
 	ADDQ       $+4, AX
-	JMP        sweep783
+	JMP        sweep808
 
-shorter795:
+shorter820:
 	CMPQ         CX, $+3
-	JLT          shorter800
+	JLT          shorter825
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -11065,7 +11065,7 @@ shorter795:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), R8
 
-repeat801:
+repeat826:
 	VMOVUPS      (BX), Y7
 	VMASKMOVPS   32(BX), Y0, Y8
 	VBROADCASTSS (DI), Y9
@@ -11080,10 +11080,10 @@ repeat801:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat801
+	JNE          repeat826
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip802
+	JEQ          skip827
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -11105,10 +11105,10 @@ repeat801:
 	VADDPS       Y7, Y1, Y1
 	ADDQ         CX, DX
 
-skip802:
+skip827:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip803
+	JEQ          skip828
 	VBROADCASTSS constants<>+0(SB), Y7
 	VMAXPS       Y2, Y7, Y2
 	VMAXPS       Y3, Y7, Y3
@@ -11117,10 +11117,10 @@ skip802:
 	VMAXPS       Y6, Y7, Y6
 	VMAXPS       Y1, Y7, Y1
 
-skip803:
+skip828:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip804
+	JEQ          skip829
 	VBROADCASTSS constants<>+0(SB), Y7
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -11155,7 +11155,7 @@ skip803:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip804:
+skip829:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -11171,11 +11171,11 @@ skip804:
 	VMASKMOVPS Y1, Y0, 32(DX)
 	ADDQ       CX, DX
 	ADDQ       $+3, AX
-	JMP        sweep783
+	JMP        sweep808
 
-shorter800:
+shorter825:
 	CMPQ         CX, $+2
-	JLT          shorter805
+	JLT          shorter830
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -11202,7 +11202,7 @@ shorter800:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), R8
 
-repeat806:
+repeat831:
 	VMOVUPS      (BX), Y5
 	VMASKMOVPS   32(BX), Y0, Y6
 	VBROADCASTSS (DI), Y7
@@ -11214,10 +11214,10 @@ repeat806:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat806
+	JNE          repeat831
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip807
+	JEQ          skip832
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -11234,20 +11234,20 @@ repeat806:
 	VADDPS       Y5, Y1, Y1
 	ADDQ         CX, DX
 
-skip807:
+skip832:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip808
+	JEQ          skip833
 	VBROADCASTSS constants<>+0(SB), Y5
 	VMAXPS       Y2, Y5, Y2
 	VMAXPS       Y3, Y5, Y3
 	VMAXPS       Y4, Y5, Y4
 	VMAXPS       Y1, Y5, Y1
 
-skip808:
+skip833:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip809
+	JEQ          skip834
 	VBROADCASTSS constants<>+0(SB), Y5
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -11273,7 +11273,7 @@ skip808:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip809:
+skip834:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -11286,11 +11286,11 @@ skip809:
 	VMASKMOVPS Y1, Y0, 32(DX)
 	ADDQ       CX, DX
 	ADDQ       $+2, AX
-	JMP        sweep783
+	JMP        sweep808
 
-shorter805:
+shorter830:
 	CMPQ         CX, $+1
-	JLT          done784
+	JLT          done809
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -11313,7 +11313,7 @@ shorter805:
 	VMOVAPS      Y1, Y1
 	MOVQ         k+16(FP), CX
 
-repeat810:
+repeat835:
 	VMOVUPS      (BX), Y3
 	VMASKMOVPS   32(BX), Y0, Y4
 	VBROADCASTSS (DI), Y5
@@ -11322,10 +11322,10 @@ repeat810:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         CX
-	JNE          repeat810
+	JNE          repeat835
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip811
+	JEQ          skip836
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -11337,18 +11337,18 @@ repeat810:
 	VADDPS       Y3, Y1, Y1
 	ADDQ         CX, DX
 
-skip811:
+skip836:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip812
+	JEQ          skip837
 	VBROADCASTSS constants<>+0(SB), Y3
 	VMAXPS       Y2, Y3, Y2
 	VMAXPS       Y1, Y3, Y1
 
-skip812:
+skip837:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip813
+	JEQ          skip838
 	VBROADCASTSS constants<>+0(SB), Y3
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -11365,7 +11365,7 @@ skip812:
 	VMOVAPS      Y1, Y1
 	ADDQ         CX, DX
 
-skip813:
+skip838:
 	MOVQ       cRow+72(FP), CX
 	SHLQ       $0x02, CX
 	MOVQ       AX, DX
@@ -11375,20 +11375,20 @@ skip813:
 	VMASKMOVPS Y1, Y0, 32(DX)
 	ADDQ       CX, DX
 	ADDQ       $+1, AX
-	JMP        sweep783
+	JMP        sweep808
 
-done784:
+done809:
 	VZEROUPPER
 	RET
 
-wider782:
+wider807:
 	MOVQ $+0, AX
 
-sweep814:
+sweep839:
 	MOVQ         m+0(FP), CX
 	SUBQ         AX, CX
 	CMPQ         CX, $+6
-	JLT          shorter816
+	JLT          shorter841
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -11433,7 +11433,7 @@ sweep814:
 	VMOVAPS      Y0, Y0
 	MOVQ         k+16(FP), R9
 
-repeat817:
+repeat842:
 	VMOVUPS      (BX), Y12
 	VMOVUPS      32(BX), Y13
 	VBROADCASTSS (DI), Y14
@@ -11458,10 +11458,10 @@ repeat817:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat817
+	JNE          repeat842
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip818
+	JEQ          skip843
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -11498,10 +11498,10 @@ repeat817:
 	VADDPS       Y12, Y0, Y0
 	ADDQ         CX, DX
 
-skip818:
+skip843:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip819
+	JEQ          skip844
 	VBROADCASTSS constants<>+0(SB), Y12
 	VMAXPS       Y1, Y12, Y1
 	VMAXPS       Y2, Y12, Y2
@@ -11516,10 +11516,10 @@ skip818:
 	VMAXPS       Y11, Y12, Y11
 	VMAXPS       Y0, Y12, Y0
 
-skip819:
+skip844:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip820
+	JEQ          skip845
 	VBROADCASTSS constants<>+0(SB), Y12
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -11581,7 +11581,7 @@ skip819:
 	VMOVAPS      Y0, Y0
 	ADDQ         CX, DX
 
-skip820:
+skip845:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -11606,11 +11606,11 @@ skip820:
 	VMOVUPS Y0, 32(DX)
 	ADDQ    CX, DX
 	ADDQ    $+6, AX
-	JMP     sweep814
+	JMP     sweep839
 
-shorter816:
+shorter841:
 	CMPQ         CX, $+5
-	JLT          shorter821
+	JLT          shorter846
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -11651,7 +11651,7 @@ shorter816:
 	VMOVAPS      Y0, Y0
 	MOVQ         k+16(FP), R9
 
-repeat822:
+repeat847:
 	VMOVUPS      (BX), Y10
 	VMOVUPS      32(BX), Y11
 	VBROADCASTSS (DI), Y12
@@ -11673,10 +11673,10 @@ repeat822:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat822
+	JNE          repeat847
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip823
+	JEQ          skip848
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -11708,10 +11708,10 @@ repeat822:
 	VADDPS       Y10, Y0, Y0
 	ADDQ         CX, DX
 
-skip823:
+skip848:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip824
+	JEQ          skip849
 	VBROADCASTSS constants<>+0(SB), Y10
 	VMAXPS       Y1, Y10, Y1
 	VMAXPS       Y2, Y10, Y2
@@ -11724,10 +11724,10 @@ skip823:
 	VMAXPS       Y9, Y10, Y9
 	VMAXPS       Y0, Y10, Y0
 
-skip824:
+skip849:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip825
+	JEQ          skip850
 	VBROADCASTSS constants<>+0(SB), Y10
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -11780,7 +11780,7 @@ skip824:
 	VMOVAPS      Y0, Y0
 	ADDQ         CX, DX
 
-skip825:
+skip850:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -11802,11 +11802,11 @@ skip825:
 	VMOVUPS Y0, 32(DX)
 	ADDQ    CX, DX
 	ADDQ    $+5, AX
-	JMP     sweep814
+	JMP     sweep839
 
-shorter821:
+shorter846:
 	CMPQ         CX, $+4
-	JLT          shorter826
+	JLT          shorter851
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -11843,7 +11843,7 @@ shorter821:
 	VMOVAPS      Y0, Y0
 	MOVQ         k+16(FP), R9
 
-repeat827:
+repeat852:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
 	VBROADCASTSS (DI), Y10
@@ -11862,10 +11862,10 @@ repeat827:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat827
+	JNE          repeat852
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip828
+	JEQ          skip853
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -11892,10 +11892,10 @@ repeat827:
 	VADDPS       Y8, Y0, Y0
 	ADDQ         CX, DX
 
-skip828:
+skip853:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip829
+	JEQ          skip854
 	VBROADCASTSS constants<>+0(SB), Y8
 	VMAXPS       Y1, Y8, Y1
 	VMAXPS       Y2, Y8, Y2
@@ -11906,10 +11906,10 @@ skip828:
 	VMAXPS       Y7, Y8, Y7
 	VMAXPS       Y0, Y8, Y0
 
-skip829:
+skip854:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip830
+	JEQ          skip855
 	VBROADCASTSS constants<>+0(SB), Y8
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -11953,7 +11953,7 @@ skip829:
 	VMOVAPS      Y0, Y0
 	ADDQ         CX, DX
 
-skip830:
+skip855:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -11972,11 +11972,11 @@ skip830:
 	VMOVUPS Y0, 32(DX)
 	ADDQ    CX, DX
 	ADDQ    $+4, AX
-	JMP     sweep814
+	JMP     sweep839
 
-shorter826:
+shorter851:
 	CMPQ         CX, $+3
-	JLT          shorter831
+	JLT          shorter856
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -12007,7 +12007,7 @@ shorter826:
 	VMOVAPS      Y0, Y0
 	MOVQ         k+16(FP), R8
 
-repeat832:
+repeat857:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VBROADCASTSS (DI), Y8
@@ -12022,10 +12022,10 @@ repeat832:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat832
+	JNE          repeat857
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip833
+	JEQ          skip858
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -12047,10 +12047,10 @@ repeat832:
 	VADDPS       Y6, Y0, Y0
 	ADDQ         CX, DX
 
-skip833:
+skip858:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip834
+	JEQ          skip859
 	VBROADCASTSS constants<>+0(SB), Y6
 	VMAXPS       Y1, Y6, Y1
 	VMAXPS       Y2, Y6, Y2
@@ -12059,10 +12059,10 @@ skip833:
 	VMAXPS       Y5, Y6, Y5
 	VMAXPS       Y0, Y6, Y0
 
-skip834:
+skip859:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip835
+	JEQ          skip860
 	VBROADCASTSS constants<>+0(SB), Y6
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -12097,7 +12097,7 @@ skip834:
 	VMOVAPS      Y0, Y0
 	ADDQ         CX, DX
 
-skip835:
+skip860:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -12113,11 +12113,11 @@ skip835:
 	VMOVUPS Y0, 32(DX)
 	ADDQ    CX, DX
 	ADDQ    $+3, AX
-	JMP     sweep814
+	JMP     sweep839
 
-shorter831:
+shorter856:
 	CMPQ         CX, $+2
-	JLT          shorter836
+	JLT          shorter861
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -12144,7 +12144,7 @@ shorter831:
 	VMOVAPS      Y0, Y0
 	MOVQ         k+16(FP), R8
 
-repeat837:
+repeat862:
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	VBROADCASTSS (DI), Y6
@@ -12156,10 +12156,10 @@ repeat837:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat837
+	JNE          repeat862
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip838
+	JEQ          skip863
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -12176,20 +12176,20 @@ repeat837:
 	VADDPS       Y4, Y0, Y0
 	ADDQ         CX, DX
 
-skip838:
+skip863:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip839
+	JEQ          skip864
 	VBROADCASTSS constants<>+0(SB), Y4
 	VMAXPS       Y1, Y4, Y1
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y3, Y4, Y3
 	VMAXPS       Y0, Y4, Y0
 
-skip839:
+skip864:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip840
+	JEQ          skip865
 	VBROADCASTSS constants<>+0(SB), Y4
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -12215,7 +12215,7 @@ skip839:
 	VMOVAPS      Y0, Y0
 	ADDQ         CX, DX
 
-skip840:
+skip865:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -12228,11 +12228,11 @@ skip840:
 	VMOVUPS Y0, 32(DX)
 	ADDQ    CX, DX
 	ADDQ    $+2, AX
-	JMP     sweep814
+	JMP     sweep839
 
-shorter836:
+shorter861:
 	CMPQ         CX, $+1
-	JLT          done815
+	JLT          done840
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -12255,7 +12255,7 @@ shorter836:
 	VMOVAPS      Y0, Y0
 	MOVQ         k+16(FP), CX
 
-repeat841:
+repeat866:
 	VMOVUPS      (BX), Y2
 	VMOVUPS      32(BX), Y3
 	VBROADCASTSS (DI), Y4
@@ -12264,10 +12264,10 @@ repeat841:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         CX
-	JNE          repeat841
+	JNE          repeat866
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip842
+	JEQ          skip867
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -12279,18 +12279,18 @@ repeat841:
 	VADDPS       Y2, Y0, Y0
 	ADDQ         CX, DX
 
-skip842:
+skip867:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip843
+	JEQ          skip868
 	VBROADCASTSS constants<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMAXPS       Y0, Y2, Y0
 
-skip843:
+skip868:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip844
+	JEQ          skip869
 	VBROADCASTSS constants<>+0(SB), Y2
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -12307,7 +12307,7 @@ skip843:
 	VMOVAPS      Y0, Y0
 	ADDQ         CX, DX
 
-skip844:
+skip869:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -12317,9 +12317,9 @@ skip844:
 	VMOVUPS Y0, 32(DX)
 	ADDQ    CX, DX
 	ADDQ    $+1, AX
-	JMP     sweep814
+	JMP     sweep839
 
-done815:
+done840:
 	VZEROUPPER
 	RET
 

@@ -7,7 +7,7 @@
 TEXT ·bfloat16PanelVector(SB), NOSPLIT, $0-105
 	MOVQ         n+8(FP), AX
 	CMPQ         AX, $+16
-	JGT          wider845
+	JGT          wider870
 	MOVQ         n+8(FP), AX
 	SUBQ         $+0, AX
 	VMOVD        AX, X0
@@ -16,11 +16,11 @@ TEXT ·bfloat16PanelVector(SB), NOSPLIT, $0-105
 	VPCMPGTD     Z1, Z0, K1
 	MOVQ         $+0, AX
 
-sweep846:
+sweep871:
 	MOVQ         m+0(FP), CX
 	SUBQ         AX, CX
 	CMPQ         CX, $+12
-	JLT          shorter848
+	JLT          shorter873
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -81,7 +81,7 @@ sweep846:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R11
 
-repeat849:
+repeat874:
 	VMOVUPS.Z    (BX), K1, Z12
 	VBROADCASTSS (DI), Z13
 	LONG $0x481ed262; WORD $0xcd52 // VDPBF16PS Z13, Z12, Z1
@@ -113,10 +113,10 @@ repeat849:
 	ADDQ         DX, R10
 	ADDQ         SI, BX
 	DECQ         R11
-	JNE          repeat849
+	JNE          repeat874
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip850
+	JEQ          skip875
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -159,10 +159,10 @@ repeat849:
 	VADDPS       Z12, Z0, Z0
 	ADDQ         CX, DX
 
-skip850:
+skip875:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip851
+	JEQ          skip876
 	VBROADCASTSS constants<>+0(SB), Z12
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z2, Z12, Z2
@@ -177,10 +177,10 @@ skip850:
 	VMAXPS       Z11, Z12, Z11
 	VMAXPS       Z0, Z12, Z0
 
-skip851:
+skip876:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip852
+	JEQ          skip877
 	VBROADCASTSS constants<>+0(SB), Z12
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -248,7 +248,7 @@ skip851:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip852:
+skip877:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -279,11 +279,11 @@ skip852:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+12, AX
-	JMP     sweep846
+	JMP     sweep871
 
-shorter848:
+shorter873:
 	CMPQ         CX, $+11
-	JLT          shorter853
+	JLT          shorter878
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -341,7 +341,7 @@ shorter848:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R11
 
-repeat854:
+repeat879:
 	VMOVUPS.Z    (BX), K1, Z11
 	VBROADCASTSS (DI), Z12
 	LONG $0x4826d262; WORD $0xcc52 // VDPBF16PS Z12, Z11, Z1
@@ -371,10 +371,10 @@ repeat854:
 	ADDQ         DX, R10
 	ADDQ         SI, BX
 	DECQ         R11
-	JNE          repeat854
+	JNE          repeat879
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip855
+	JEQ          skip880
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -414,10 +414,10 @@ repeat854:
 	VADDPS       Z11, Z0, Z0
 	ADDQ         CX, DX
 
-skip855:
+skip880:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip856
+	JEQ          skip881
 	VBROADCASTSS constants<>+0(SB), Z11
 	VMAXPS       Z1, Z11, Z1
 	VMAXPS       Z2, Z11, Z2
@@ -431,10 +431,10 @@ skip855:
 	VMAXPS       Z10, Z11, Z10
 	VMAXPS       Z0, Z11, Z0
 
-skip856:
+skip881:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip857
+	JEQ          skip882
 	VBROADCASTSS constants<>+0(SB), Z11
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -497,7 +497,7 @@ skip856:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip857:
+skip882:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -526,11 +526,11 @@ skip857:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+11, AX
-	JMP     sweep846
+	JMP     sweep871
 
-shorter853:
+shorter878:
 	CMPQ         CX, $+10
-	JLT          shorter858
+	JLT          shorter883
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -585,7 +585,7 @@ shorter853:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R11
 
-repeat859:
+repeat884:
 	VMOVUPS.Z    (BX), K1, Z10
 	VBROADCASTSS (DI), Z11
 	LONG $0x482ed262; WORD $0xcb52 // VDPBF16PS Z11, Z10, Z1
@@ -613,10 +613,10 @@ repeat859:
 	ADDQ         DX, R10
 	ADDQ         SI, BX
 	DECQ         R11
-	JNE          repeat859
+	JNE          repeat884
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip860
+	JEQ          skip885
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -653,10 +653,10 @@ repeat859:
 	VADDPS       Z10, Z0, Z0
 	ADDQ         CX, DX
 
-skip860:
+skip885:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip861
+	JEQ          skip886
 	VBROADCASTSS constants<>+0(SB), Z10
 	VMAXPS       Z1, Z10, Z1
 	VMAXPS       Z2, Z10, Z2
@@ -669,10 +669,10 @@ skip860:
 	VMAXPS       Z9, Z10, Z9
 	VMAXPS       Z0, Z10, Z0
 
-skip861:
+skip886:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip862
+	JEQ          skip887
 	VBROADCASTSS constants<>+0(SB), Z10
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -730,7 +730,7 @@ skip861:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip862:
+skip887:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -757,11 +757,11 @@ skip862:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+10, AX
-	JMP     sweep846
+	JMP     sweep871
 
-shorter858:
+shorter883:
 	CMPQ         CX, $+9
-	JLT          shorter863
+	JLT          shorter888
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -811,7 +811,7 @@ shorter858:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R10
 
-repeat864:
+repeat889:
 	VMOVUPS.Z    (BX), K1, Z9
 	VBROADCASTSS (DI), Z10
 	LONG $0x4836d262; WORD $0xca52 // VDPBF16PS Z10, Z9, Z1
@@ -836,10 +836,10 @@ repeat864:
 	ADDQ         DX, R9
 	ADDQ         SI, BX
 	DECQ         R10
-	JNE          repeat864
+	JNE          repeat889
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip865
+	JEQ          skip890
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -873,10 +873,10 @@ repeat864:
 	VADDPS       Z9, Z0, Z0
 	ADDQ         CX, DX
 
-skip865:
+skip890:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip866
+	JEQ          skip891
 	VBROADCASTSS constants<>+0(SB), Z9
 	VMAXPS       Z1, Z9, Z1
 	VMAXPS       Z2, Z9, Z2
@@ -888,10 +888,10 @@ skip865:
 	VMAXPS       Z8, Z9, Z8
 	VMAXPS       Z0, Z9, Z0
 
-skip866:
+skip891:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip867
+	JEQ          skip892
 	VBROADCASTSS constants<>+0(SB), Z9
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -944,7 +944,7 @@ skip866:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip867:
+skip892:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -969,11 +969,11 @@ skip867:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+9, AX
-	JMP     sweep846
+	JMP     sweep871
 
-shorter863:
+shorter888:
 	CMPQ         CX, $+8
-	JLT          shorter868
+	JLT          shorter893
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1020,7 +1020,7 @@ shorter863:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R10
 
-repeat869:
+repeat894:
 	VMOVUPS.Z    (BX), K1, Z8
 	VBROADCASTSS (DI), Z9
 	LONG $0x483ed262; WORD $0xc952 // VDPBF16PS Z9, Z8, Z1
@@ -1043,10 +1043,10 @@ repeat869:
 	ADDQ         DX, R9
 	ADDQ         SI, BX
 	DECQ         R10
-	JNE          repeat869
+	JNE          repeat894
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip870
+	JEQ          skip895
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1077,10 +1077,10 @@ repeat869:
 	VADDPS       Z8, Z0, Z0
 	ADDQ         CX, DX
 
-skip870:
+skip895:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip871
+	JEQ          skip896
 	VBROADCASTSS constants<>+0(SB), Z8
 	VMAXPS       Z1, Z8, Z1
 	VMAXPS       Z2, Z8, Z2
@@ -1091,10 +1091,10 @@ skip870:
 	VMAXPS       Z7, Z8, Z7
 	VMAXPS       Z0, Z8, Z0
 
-skip871:
+skip896:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip872
+	JEQ          skip897
 	VBROADCASTSS constants<>+0(SB), Z8
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -1142,7 +1142,7 @@ skip871:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip872:
+skip897:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -1165,11 +1165,11 @@ skip872:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+8, AX
-	JMP     sweep846
+	JMP     sweep871
 
-shorter868:
+shorter893:
 	CMPQ         CX, $+7
-	JLT          shorter873
+	JLT          shorter898
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1213,7 +1213,7 @@ shorter868:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R10
 
-repeat874:
+repeat899:
 	VMOVUPS.Z    (BX), K1, Z7
 	VBROADCASTSS (DI), Z8
 	LONG $0x4846d262; WORD $0xc852 // VDPBF16PS Z8, Z7, Z1
@@ -1234,10 +1234,10 @@ repeat874:
 	ADDQ         DX, R9
 	ADDQ         SI, BX
 	DECQ         R10
-	JNE          repeat874
+	JNE          repeat899
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip875
+	JEQ          skip900
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1265,10 +1265,10 @@ repeat874:
 	VADDPS       Z7, Z0, Z0
 	ADDQ         CX, DX
 
-skip875:
+skip900:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip876
+	JEQ          skip901
 	VBROADCASTSS constants<>+0(SB), Z7
 	VMAXPS       Z1, Z7, Z1
 	VMAXPS       Z2, Z7, Z2
@@ -1278,10 +1278,10 @@ skip875:
 	VMAXPS       Z6, Z7, Z6
 	VMAXPS       Z0, Z7, Z0
 
-skip876:
+skip901:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip877
+	JEQ          skip902
 	VBROADCASTSS constants<>+0(SB), Z7
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -1324,7 +1324,7 @@ skip876:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip877:
+skip902:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -1345,11 +1345,11 @@ skip877:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+7, AX
-	JMP     sweep846
+	JMP     sweep871
 
-shorter873:
+shorter898:
 	CMPQ         CX, $+6
-	JLT          shorter878
+	JLT          shorter903
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1388,7 +1388,7 @@ shorter873:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat879:
+repeat904:
 	VMOVUPS.Z    (BX), K1, Z6
 	VBROADCASTSS (DI), Z7
 	LONG $0x484ef262; WORD $0xcf52 // VDPBF16PS Z7, Z6, Z1
@@ -1406,10 +1406,10 @@ repeat879:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat879
+	JNE          repeat904
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip880
+	JEQ          skip905
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1434,10 +1434,10 @@ repeat879:
 	VADDPS       Z6, Z0, Z0
 	ADDQ         CX, DX
 
-skip880:
+skip905:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip881
+	JEQ          skip906
 	VBROADCASTSS constants<>+0(SB), Z6
 	VMAXPS       Z1, Z6, Z1
 	VMAXPS       Z2, Z6, Z2
@@ -1446,10 +1446,10 @@ skip880:
 	VMAXPS       Z5, Z6, Z5
 	VMAXPS       Z0, Z6, Z0
 
-skip881:
+skip906:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip882
+	JEQ          skip907
 	VBROADCASTSS constants<>+0(SB), Z6
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -1487,7 +1487,7 @@ skip881:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip882:
+skip907:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -1506,11 +1506,11 @@ skip882:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+6, AX
-	JMP     sweep846
+	JMP     sweep871
 
-shorter878:
+shorter903:
 	CMPQ         CX, $+5
-	JLT          shorter883
+	JLT          shorter908
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1546,7 +1546,7 @@ shorter878:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat884:
+repeat909:
 	VMOVUPS.Z    (BX), K1, Z5
 	VBROADCASTSS (DI), Z6
 	LONG $0x4856f262; WORD $0xce52 // VDPBF16PS Z6, Z5, Z1
@@ -1562,10 +1562,10 @@ repeat884:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat884
+	JNE          repeat909
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip885
+	JEQ          skip910
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1587,10 +1587,10 @@ repeat884:
 	VADDPS       Z5, Z0, Z0
 	ADDQ         CX, DX
 
-skip885:
+skip910:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip886
+	JEQ          skip911
 	VBROADCASTSS constants<>+0(SB), Z5
 	VMAXPS       Z1, Z5, Z1
 	VMAXPS       Z2, Z5, Z2
@@ -1598,10 +1598,10 @@ skip885:
 	VMAXPS       Z4, Z5, Z4
 	VMAXPS       Z0, Z5, Z0
 
-skip886:
+skip911:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip887
+	JEQ          skip912
 	VBROADCASTSS constants<>+0(SB), Z5
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -1634,7 +1634,7 @@ skip886:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip887:
+skip912:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -1651,11 +1651,11 @@ skip887:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+5, AX
-	JMP     sweep846
+	JMP     sweep871
 
-shorter883:
+shorter908:
 	CMPQ         CX, $+4
-	JLT          shorter888
+	JLT          shorter913
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1688,7 +1688,7 @@ shorter883:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat889:
+repeat914:
 	VMOVUPS.Z    (BX), K1, Z4
 	VBROADCASTSS (DI), Z5
 	LONG $0x485ef262; WORD $0xcd52 // VDPBF16PS Z5, Z4, Z1
@@ -1702,10 +1702,10 @@ repeat889:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat889
+	JNE          repeat914
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip890
+	JEQ          skip915
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1724,20 +1724,20 @@ repeat889:
 	VADDPS       Z4, Z0, Z0
 	ADDQ         CX, DX
 
-skip890:
+skip915:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip891
+	JEQ          skip916
 	VBROADCASTSS constants<>+0(SB), Z4
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 	VMAXPS       Z0, Z4, Z0
 
-skip891:
+skip916:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip892
+	JEQ          skip917
 	VBROADCASTSS constants<>+0(SB), Z4
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -1765,7 +1765,7 @@ skip891:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip892:
+skip917:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -1780,11 +1780,11 @@ skip892:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+4, AX
-	JMP     sweep846
+	JMP     sweep871
 
-shorter888:
+shorter913:
 	CMPQ         CX, $+3
-	JLT          shorter893
+	JLT          shorter918
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1812,7 +1812,7 @@ shorter888:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R8
 
-repeat894:
+repeat919:
 	VMOVUPS.Z    (BX), K1, Z3
 	VBROADCASTSS (DI), Z4
 	LONG $0x4866f262; WORD $0xcc52 // VDPBF16PS Z4, Z3, Z1
@@ -1823,10 +1823,10 @@ repeat894:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat894
+	JNE          repeat919
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip895
+	JEQ          skip920
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1842,19 +1842,19 @@ repeat894:
 	VADDPS       Z3, Z0, Z0
 	ADDQ         CX, DX
 
-skip895:
+skip920:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip896
+	JEQ          skip921
 	VBROADCASTSS constants<>+0(SB), Z3
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
 	VMAXPS       Z0, Z3, Z0
 
-skip896:
+skip921:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip897
+	JEQ          skip922
 	VBROADCASTSS constants<>+0(SB), Z3
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -1877,7 +1877,7 @@ skip896:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip897:
+skip922:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -1890,11 +1890,11 @@ skip897:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+3, AX
-	JMP     sweep846
+	JMP     sweep871
 
-shorter893:
+shorter918:
 	CMPQ         CX, $+2
-	JLT          shorter898
+	JLT          shorter923
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1919,7 +1919,7 @@ shorter893:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R8
 
-repeat899:
+repeat924:
 	VMOVUPS.Z    (BX), K1, Z2
 	VBROADCASTSS (DI), Z3
 	LONG $0x486ef262; WORD $0xcb52 // VDPBF16PS Z3, Z2, Z1
@@ -1928,10 +1928,10 @@ repeat899:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat899
+	JNE          repeat924
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip900
+	JEQ          skip925
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -1944,18 +1944,18 @@ repeat899:
 	VADDPS       Z2, Z0, Z0
 	ADDQ         CX, DX
 
-skip900:
+skip925:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip901
+	JEQ          skip926
 	VBROADCASTSS constants<>+0(SB), Z2
 	VMAXPS       Z1, Z2, Z1
 	VMAXPS       Z0, Z2, Z0
 
-skip901:
+skip926:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip902
+	JEQ          skip927
 	VBROADCASTSS constants<>+0(SB), Z2
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -1973,7 +1973,7 @@ skip901:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip902:
+skip927:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -1984,11 +1984,11 @@ skip902:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+2, AX
-	JMP     sweep846
+	JMP     sweep871
 
-shorter898:
+shorter923:
 	CMPQ         CX, $+1
-	JLT          done847
+	JLT          done872
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -2010,17 +2010,17 @@ shorter898:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), CX
 
-repeat903:
+repeat928:
 	VMOVUPS.Z    (BX), K1, Z1
 	VBROADCASTSS (DI), Z2
 	LONG $0x4876f262; WORD $0xc252 // VDPBF16PS Z2, Z1, Z0
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         CX
-	JNE          repeat903
+	JNE          repeat928
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip904
+	JEQ          skip929
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -2030,17 +2030,17 @@ repeat903:
 	VADDPS       Z1, Z0, Z0
 	ADDQ         CX, DX
 
-skip904:
+skip929:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip905
+	JEQ          skip930
 	VBROADCASTSS constants<>+0(SB), Z1
 	VMAXPS       Z0, Z1, Z0
 
-skip905:
+skip930:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip906
+	JEQ          skip931
 	VBROADCASTSS constants<>+0(SB), Z1
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -2053,7 +2053,7 @@ skip905:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip906:
+skip931:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -2062,16 +2062,16 @@ skip906:
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    CX, DX
 	ADDQ    $+1, AX
-	JMP     sweep846
+	JMP     sweep871
 
-done847:
+done872:
 	VZEROUPPER
 	RET
 
-wider845:
+wider870:
 	MOVQ         n+8(FP), AX
 	CMPQ         AX, $+32
-	JGT          wider907
+	JGT          wider932
 	MOVQ         n+8(FP), AX
 	SUBQ         $+16, AX
 	VMOVD        AX, X0
@@ -2080,11 +2080,11 @@ wider845:
 	VPCMPGTD     Z1, Z0, K1
 	MOVQ         $+0, AX
 
-sweep908:
+sweep933:
 	MOVQ         m+0(FP), CX
 	SUBQ         AX, CX
 	CMPQ         CX, $+12
-	JLT          shorter910
+	JLT          shorter935
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -2169,7 +2169,7 @@ sweep908:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R11
 
-repeat911:
+repeat936:
 	VMOVUPS      (BX), Z24
 	VMOVUPS.Z    64(BX), K1, Z25
 	VBROADCASTSS (DI), Z26
@@ -2214,10 +2214,10 @@ repeat911:
 	ADDQ         DX, R10
 	ADDQ         SI, BX
 	DECQ         R11
-	JNE          repeat911
+	JNE          repeat936
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip912
+	JEQ          skip937
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -2284,10 +2284,10 @@ repeat911:
 	VADDPS       Z24, Z0, Z0
 	ADDQ         CX, DX
 
-skip912:
+skip937:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip913
+	JEQ          skip938
 	VBROADCASTSS constants<>+0(SB), Z24
 	VMAXPS       Z1, Z24, Z1
 	VMAXPS       Z2, Z24, Z2
@@ -2314,10 +2314,10 @@ skip912:
 	VMAXPS       Z23, Z24, Z23
 	VMAXPS       Z0, Z24, Z0
 
-skip913:
+skip938:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip914
+	JEQ          skip939
 	VBROADCASTSS constants<>+0(SB), Z24
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -2433,7 +2433,7 @@ skip913:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip914:
+skip939:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -2476,11 +2476,11 @@ skip914:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+12, AX
-	JMP     sweep908
+	JMP     sweep933
 
-shorter910:
+shorter935:
 	CMPQ         CX, $+11
-	JLT          shorter915
+	JLT          shorter940
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -2560,7 +2560,7 @@ shorter910:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R11
 
-repeat916:
+repeat941:
 	VMOVUPS      (BX), Z22
 	VMOVUPS.Z    64(BX), K1, Z23
 	VBROADCASTSS (DI), Z24
@@ -2602,10 +2602,10 @@ repeat916:
 	ADDQ         DX, R10
 	ADDQ         SI, BX
 	DECQ         R11
-	JNE          repeat916
+	JNE          repeat941
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip917
+	JEQ          skip942
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -2667,10 +2667,10 @@ repeat916:
 	VADDPS       Z22, Z0, Z0
 	ADDQ         CX, DX
 
-skip917:
+skip942:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip918
+	JEQ          skip943
 	VBROADCASTSS constants<>+0(SB), Z22
 	VMAXPS       Z1, Z22, Z1
 	VMAXPS       Z2, Z22, Z2
@@ -2695,10 +2695,10 @@ skip917:
 	VMAXPS       Z21, Z22, Z21
 	VMAXPS       Z0, Z22, Z0
 
-skip918:
+skip943:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip919
+	JEQ          skip944
 	VBROADCASTSS constants<>+0(SB), Z22
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -2805,7 +2805,7 @@ skip918:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip919:
+skip944:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -2845,11 +2845,11 @@ skip919:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+11, AX
-	JMP     sweep908
+	JMP     sweep933
 
-shorter915:
+shorter940:
 	CMPQ         CX, $+10
-	JLT          shorter920
+	JLT          shorter945
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -2924,7 +2924,7 @@ shorter915:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R11
 
-repeat921:
+repeat946:
 	VMOVUPS      (BX), Z20
 	VMOVUPS.Z    64(BX), K1, Z21
 	VBROADCASTSS (DI), Z22
@@ -2963,10 +2963,10 @@ repeat921:
 	ADDQ         DX, R10
 	ADDQ         SI, BX
 	DECQ         R11
-	JNE          repeat921
+	JNE          repeat946
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip922
+	JEQ          skip947
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -3023,10 +3023,10 @@ repeat921:
 	VADDPS       Z20, Z0, Z0
 	ADDQ         CX, DX
 
-skip922:
+skip947:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip923
+	JEQ          skip948
 	VBROADCASTSS constants<>+0(SB), Z20
 	VMAXPS       Z1, Z20, Z1
 	VMAXPS       Z2, Z20, Z2
@@ -3049,10 +3049,10 @@ skip922:
 	VMAXPS       Z19, Z20, Z19
 	VMAXPS       Z0, Z20, Z0
 
-skip923:
+skip948:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip924
+	JEQ          skip949
 	VBROADCASTSS constants<>+0(SB), Z20
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -3150,7 +3150,7 @@ skip923:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip924:
+skip949:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -3187,11 +3187,11 @@ skip924:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+10, AX
-	JMP     sweep908
+	JMP     sweep933
 
-shorter920:
+shorter945:
 	CMPQ         CX, $+9
-	JLT          shorter925
+	JLT          shorter950
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -3259,7 +3259,7 @@ shorter920:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R10
 
-repeat926:
+repeat951:
 	VMOVUPS      (BX), Z18
 	VMOVUPS.Z    64(BX), K1, Z19
 	VBROADCASTSS (DI), Z20
@@ -3294,10 +3294,10 @@ repeat926:
 	ADDQ         DX, R9
 	ADDQ         SI, BX
 	DECQ         R10
-	JNE          repeat926
+	JNE          repeat951
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip927
+	JEQ          skip952
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -3349,10 +3349,10 @@ repeat926:
 	VADDPS       Z18, Z0, Z0
 	ADDQ         CX, DX
 
-skip927:
+skip952:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip928
+	JEQ          skip953
 	VBROADCASTSS constants<>+0(SB), Z18
 	VMAXPS       Z1, Z18, Z1
 	VMAXPS       Z2, Z18, Z2
@@ -3373,10 +3373,10 @@ skip927:
 	VMAXPS       Z17, Z18, Z17
 	VMAXPS       Z0, Z18, Z0
 
-skip928:
+skip953:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip929
+	JEQ          skip954
 	VBROADCASTSS constants<>+0(SB), Z18
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -3465,7 +3465,7 @@ skip928:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip929:
+skip954:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -3499,11 +3499,11 @@ skip929:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+9, AX
-	JMP     sweep908
+	JMP     sweep933
 
-shorter925:
+shorter950:
 	CMPQ         CX, $+8
-	JLT          shorter930
+	JLT          shorter955
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -3566,7 +3566,7 @@ shorter925:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R10
 
-repeat931:
+repeat956:
 	VMOVUPS      (BX), Z16
 	VMOVUPS.Z    64(BX), K1, Z17
 	VBROADCASTSS (DI), Z18
@@ -3598,10 +3598,10 @@ repeat931:
 	ADDQ         DX, R9
 	ADDQ         SI, BX
 	DECQ         R10
-	JNE          repeat931
+	JNE          repeat956
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip932
+	JEQ          skip957
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -3648,10 +3648,10 @@ repeat931:
 	VADDPS       Z16, Z0, Z0
 	ADDQ         CX, DX
 
-skip932:
+skip957:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip933
+	JEQ          skip958
 	VBROADCASTSS constants<>+0(SB), Z16
 	VMAXPS       Z1, Z16, Z1
 	VMAXPS       Z2, Z16, Z2
@@ -3670,10 +3670,10 @@ skip932:
 	VMAXPS       Z15, Z16, Z15
 	VMAXPS       Z0, Z16, Z0
 
-skip933:
+skip958:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip934
+	JEQ          skip959
 	VBROADCASTSS constants<>+0(SB), Z16
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -3753,7 +3753,7 @@ skip933:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip934:
+skip959:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -3784,11 +3784,11 @@ skip934:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+8, AX
-	JMP     sweep908
+	JMP     sweep933
 
-shorter930:
+shorter955:
 	CMPQ         CX, $+7
-	JLT          shorter935
+	JLT          shorter960
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -3846,7 +3846,7 @@ shorter930:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R10
 
-repeat936:
+repeat961:
 	VMOVUPS      (BX), Z14
 	VMOVUPS.Z    64(BX), K1, Z15
 	VBROADCASTSS (DI), Z16
@@ -3875,10 +3875,10 @@ repeat936:
 	ADDQ         DX, R9
 	ADDQ         SI, BX
 	DECQ         R10
-	JNE          repeat936
+	JNE          repeat961
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip937
+	JEQ          skip962
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -3920,10 +3920,10 @@ repeat936:
 	VADDPS       Z14, Z0, Z0
 	ADDQ         CX, DX
 
-skip937:
+skip962:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip938
+	JEQ          skip963
 	VBROADCASTSS constants<>+0(SB), Z14
 	VMAXPS       Z1, Z14, Z1
 	VMAXPS       Z2, Z14, Z2
@@ -3940,10 +3940,10 @@ skip937:
 	VMAXPS       Z13, Z14, Z13
 	VMAXPS       Z0, Z14, Z0
 
-skip938:
+skip963:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip939
+	JEQ          skip964
 	VBROADCASTSS constants<>+0(SB), Z14
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -4014,7 +4014,7 @@ skip938:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip939:
+skip964:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -4042,11 +4042,11 @@ skip939:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+7, AX
-	JMP     sweep908
+	JMP     sweep933
 
-shorter935:
+shorter960:
 	CMPQ         CX, $+6
-	JLT          shorter940
+	JLT          shorter965
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4097,7 +4097,7 @@ shorter935:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat941:
+repeat966:
 	VMOVUPS      (BX), Z12
 	VMOVUPS.Z    64(BX), K1, Z13
 	VBROADCASTSS (DI), Z14
@@ -4122,10 +4122,10 @@ repeat941:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat941
+	JNE          repeat966
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip942
+	JEQ          skip967
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4162,10 +4162,10 @@ repeat941:
 	VADDPS       Z12, Z0, Z0
 	ADDQ         CX, DX
 
-skip942:
+skip967:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip943
+	JEQ          skip968
 	VBROADCASTSS constants<>+0(SB), Z12
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z2, Z12, Z2
@@ -4180,10 +4180,10 @@ skip942:
 	VMAXPS       Z11, Z12, Z11
 	VMAXPS       Z0, Z12, Z0
 
-skip943:
+skip968:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip944
+	JEQ          skip969
 	VBROADCASTSS constants<>+0(SB), Z12
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -4245,7 +4245,7 @@ skip943:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip944:
+skip969:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -4270,11 +4270,11 @@ skip944:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+6, AX
-	JMP     sweep908
+	JMP     sweep933
 
-shorter940:
+shorter965:
 	CMPQ         CX, $+5
-	JLT          shorter945
+	JLT          shorter970
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4320,7 +4320,7 @@ shorter940:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat946:
+repeat971:
 	VMOVUPS      (BX), Z10
 	VMOVUPS.Z    64(BX), K1, Z11
 	VBROADCASTSS (DI), Z12
@@ -4342,10 +4342,10 @@ repeat946:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat946
+	JNE          repeat971
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip947
+	JEQ          skip972
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4377,10 +4377,10 @@ repeat946:
 	VADDPS       Z10, Z0, Z0
 	ADDQ         CX, DX
 
-skip947:
+skip972:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip948
+	JEQ          skip973
 	VBROADCASTSS constants<>+0(SB), Z10
 	VMAXPS       Z1, Z10, Z1
 	VMAXPS       Z2, Z10, Z2
@@ -4393,10 +4393,10 @@ skip947:
 	VMAXPS       Z9, Z10, Z9
 	VMAXPS       Z0, Z10, Z0
 
-skip948:
+skip973:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip949
+	JEQ          skip974
 	VBROADCASTSS constants<>+0(SB), Z10
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -4449,7 +4449,7 @@ skip948:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip949:
+skip974:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -4471,11 +4471,11 @@ skip949:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+5, AX
-	JMP     sweep908
+	JMP     sweep933
 
-shorter945:
+shorter970:
 	CMPQ         CX, $+4
-	JLT          shorter950
+	JLT          shorter975
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4516,7 +4516,7 @@ shorter945:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat951:
+repeat976:
 	VMOVUPS      (BX), Z8
 	VMOVUPS.Z    64(BX), K1, Z9
 	VBROADCASTSS (DI), Z10
@@ -4535,10 +4535,10 @@ repeat951:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat951
+	JNE          repeat976
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip952
+	JEQ          skip977
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4565,10 +4565,10 @@ repeat951:
 	VADDPS       Z8, Z0, Z0
 	ADDQ         CX, DX
 
-skip952:
+skip977:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip953
+	JEQ          skip978
 	VBROADCASTSS constants<>+0(SB), Z8
 	VMAXPS       Z1, Z8, Z1
 	VMAXPS       Z2, Z8, Z2
@@ -4579,10 +4579,10 @@ skip952:
 	VMAXPS       Z7, Z8, Z7
 	VMAXPS       Z0, Z8, Z0
 
-skip953:
+skip978:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip954
+	JEQ          skip979
 	VBROADCASTSS constants<>+0(SB), Z8
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -4626,7 +4626,7 @@ skip953:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip954:
+skip979:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -4645,11 +4645,11 @@ skip954:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+4, AX
-	JMP     sweep908
+	JMP     sweep933
 
-shorter950:
+shorter975:
 	CMPQ         CX, $+3
-	JLT          shorter955
+	JLT          shorter980
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4683,7 +4683,7 @@ shorter950:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R8
 
-repeat956:
+repeat981:
 	VMOVUPS      (BX), Z6
 	VMOVUPS.Z    64(BX), K1, Z7
 	VBROADCASTSS (DI), Z8
@@ -4698,10 +4698,10 @@ repeat956:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat956
+	JNE          repeat981
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip957
+	JEQ          skip982
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4723,10 +4723,10 @@ repeat956:
 	VADDPS       Z6, Z0, Z0
 	ADDQ         CX, DX
 
-skip957:
+skip982:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip958
+	JEQ          skip983
 	VBROADCASTSS constants<>+0(SB), Z6
 	VMAXPS       Z1, Z6, Z1
 	VMAXPS       Z2, Z6, Z2
@@ -4735,10 +4735,10 @@ skip957:
 	VMAXPS       Z5, Z6, Z5
 	VMAXPS       Z0, Z6, Z0
 
-skip958:
+skip983:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip959
+	JEQ          skip984
 	VBROADCASTSS constants<>+0(SB), Z6
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -4773,7 +4773,7 @@ skip958:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip959:
+skip984:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -4789,11 +4789,11 @@ skip959:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+3, AX
-	JMP     sweep908
+	JMP     sweep933
 
-shorter955:
+shorter980:
 	CMPQ         CX, $+2
-	JLT          shorter960
+	JLT          shorter985
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4822,7 +4822,7 @@ shorter955:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R8
 
-repeat961:
+repeat986:
 	VMOVUPS      (BX), Z4
 	VMOVUPS.Z    64(BX), K1, Z5
 	VBROADCASTSS (DI), Z6
@@ -4834,10 +4834,10 @@ repeat961:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat961
+	JNE          repeat986
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip962
+	JEQ          skip987
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4854,20 +4854,20 @@ repeat961:
 	VADDPS       Z4, Z0, Z0
 	ADDQ         CX, DX
 
-skip962:
+skip987:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip963
+	JEQ          skip988
 	VBROADCASTSS constants<>+0(SB), Z4
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 	VMAXPS       Z0, Z4, Z0
 
-skip963:
+skip988:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip964
+	JEQ          skip989
 	VBROADCASTSS constants<>+0(SB), Z4
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -4893,7 +4893,7 @@ skip963:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip964:
+skip989:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -4906,11 +4906,11 @@ skip964:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+2, AX
-	JMP     sweep908
+	JMP     sweep933
 
-shorter960:
+shorter985:
 	CMPQ         CX, $+1
-	JLT          done909
+	JLT          done934
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4934,7 +4934,7 @@ shorter960:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), CX
 
-repeat965:
+repeat990:
 	VMOVUPS      (BX), Z2
 	VMOVUPS.Z    64(BX), K1, Z3
 	VBROADCASTSS (DI), Z4
@@ -4943,10 +4943,10 @@ repeat965:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         CX
-	JNE          repeat965
+	JNE          repeat990
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip966
+	JEQ          skip991
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -4958,18 +4958,18 @@ repeat965:
 	VADDPS       Z2, Z0, Z0
 	ADDQ         CX, DX
 
-skip966:
+skip991:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip967
+	JEQ          skip992
 	VBROADCASTSS constants<>+0(SB), Z2
 	VMAXPS       Z1, Z2, Z1
 	VMAXPS       Z0, Z2, Z0
 
-skip967:
+skip992:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip968
+	JEQ          skip993
 	VBROADCASTSS constants<>+0(SB), Z2
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -4986,7 +4986,7 @@ skip967:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip968:
+skip993:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -4996,16 +4996,16 @@ skip968:
 	VMOVUPS Z0, K1, 64(DX)
 	ADDQ    CX, DX
 	ADDQ    $+1, AX
-	JMP     sweep908
+	JMP     sweep933
 
-done909:
+done934:
 	VZEROUPPER
 	RET
 
-wider907:
+wider932:
 	MOVQ         n+8(FP), AX
 	CMPQ         AX, $+48
-	JGT          wider969
+	JGT          wider994
 	MOVQ         n+8(FP), AX
 	SUBQ         $+32, AX
 	VMOVD        AX, X0
@@ -5014,11 +5014,11 @@ wider907:
 	VPCMPGTD     Z1, Z0, K1
 	MOVQ         $+0, AX
 
-sweep970:
+sweep995:
 	MOVQ         m+0(FP), CX
 	SUBQ         AX, CX
 	CMPQ         CX, $+8
-	JLT          shorter972
+	JLT          shorter997
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -5097,7 +5097,7 @@ sweep970:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R10
 
-repeat973:
+repeat998:
 	VMOVUPS      (BX), Z24
 	VMOVUPS      64(BX), Z25
 	VMOVUPS.Z    128(BX), K1, Z26
@@ -5138,10 +5138,10 @@ repeat973:
 	ADDQ         DX, R9
 	ADDQ         SI, BX
 	DECQ         R10
-	JNE          repeat973
+	JNE          repeat998
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip974
+	JEQ          skip999
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -5204,10 +5204,10 @@ repeat973:
 	VADDPS       Z24, Z0, Z0
 	ADDQ         CX, DX
 
-skip974:
+skip999:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip975
+	JEQ          skip1000
 	VBROADCASTSS constants<>+0(SB), Z24
 	VMAXPS       Z1, Z24, Z1
 	VMAXPS       Z2, Z24, Z2
@@ -5234,10 +5234,10 @@ skip974:
 	VMAXPS       Z23, Z24, Z23
 	VMAXPS       Z0, Z24, Z0
 
-skip975:
+skip1000:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip976
+	JEQ          skip1001
 	VBROADCASTSS constants<>+0(SB), Z24
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -5349,7 +5349,7 @@ skip975:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip976:
+skip1001:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -5388,11 +5388,11 @@ skip976:
 	VMOVUPS Z0, K1, 128(DX)
 	ADDQ    CX, DX
 	ADDQ    $+8, AX
-	JMP     sweep970
+	JMP     sweep995
 
-shorter972:
+shorter997:
 	CMPQ         CX, $+7
-	JLT          shorter977
+	JLT          shorter1002
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -5464,7 +5464,7 @@ shorter972:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R10
 
-repeat978:
+repeat1003:
 	VMOVUPS      (BX), Z21
 	VMOVUPS      64(BX), Z22
 	VMOVUPS.Z    128(BX), K1, Z23
@@ -5501,10 +5501,10 @@ repeat978:
 	ADDQ         DX, R9
 	ADDQ         SI, BX
 	DECQ         R10
-	JNE          repeat978
+	JNE          repeat1003
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip979
+	JEQ          skip1004
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -5560,10 +5560,10 @@ repeat978:
 	VADDPS       Z21, Z0, Z0
 	ADDQ         CX, DX
 
-skip979:
+skip1004:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip980
+	JEQ          skip1005
 	VBROADCASTSS constants<>+0(SB), Z21
 	VMAXPS       Z1, Z21, Z1
 	VMAXPS       Z2, Z21, Z2
@@ -5587,10 +5587,10 @@ skip979:
 	VMAXPS       Z20, Z21, Z20
 	VMAXPS       Z0, Z21, Z0
 
-skip980:
+skip1005:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip981
+	JEQ          skip1006
 	VBROADCASTSS constants<>+0(SB), Z21
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -5689,7 +5689,7 @@ skip980:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip981:
+skip1006:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -5724,11 +5724,11 @@ skip981:
 	VMOVUPS Z0, K1, 128(DX)
 	ADDQ    CX, DX
 	ADDQ    $+7, AX
-	JMP     sweep970
+	JMP     sweep995
 
-shorter977:
+shorter1002:
 	CMPQ         CX, $+6
-	JLT          shorter982
+	JLT          shorter1007
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -5791,7 +5791,7 @@ shorter977:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat983:
+repeat1008:
 	VMOVUPS      (BX), Z18
 	VMOVUPS      64(BX), Z19
 	VMOVUPS.Z    128(BX), K1, Z20
@@ -5823,10 +5823,10 @@ repeat983:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat983
+	JNE          repeat1008
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip984
+	JEQ          skip1009
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -5875,10 +5875,10 @@ repeat983:
 	VADDPS       Z18, Z0, Z0
 	ADDQ         CX, DX
 
-skip984:
+skip1009:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip985
+	JEQ          skip1010
 	VBROADCASTSS constants<>+0(SB), Z18
 	VMAXPS       Z1, Z18, Z1
 	VMAXPS       Z2, Z18, Z2
@@ -5899,10 +5899,10 @@ skip984:
 	VMAXPS       Z17, Z18, Z17
 	VMAXPS       Z0, Z18, Z0
 
-skip985:
+skip1010:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip986
+	JEQ          skip1011
 	VBROADCASTSS constants<>+0(SB), Z18
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -5988,7 +5988,7 @@ skip985:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip986:
+skip1011:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -6019,11 +6019,11 @@ skip986:
 	VMOVUPS Z0, K1, 128(DX)
 	ADDQ    CX, DX
 	ADDQ    $+6, AX
-	JMP     sweep970
+	JMP     sweep995
 
-shorter982:
+shorter1007:
 	CMPQ         CX, $+5
-	JLT          shorter987
+	JLT          shorter1012
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -6079,7 +6079,7 @@ shorter982:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat988:
+repeat1013:
 	VMOVUPS      (BX), Z15
 	VMOVUPS      64(BX), Z16
 	VMOVUPS.Z    128(BX), K1, Z17
@@ -6107,10 +6107,10 @@ repeat988:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat988
+	JNE          repeat1013
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip989
+	JEQ          skip1014
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -6152,10 +6152,10 @@ repeat988:
 	VADDPS       Z15, Z0, Z0
 	ADDQ         CX, DX
 
-skip989:
+skip1014:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip990
+	JEQ          skip1015
 	VBROADCASTSS constants<>+0(SB), Z15
 	VMAXPS       Z1, Z15, Z1
 	VMAXPS       Z2, Z15, Z2
@@ -6173,10 +6173,10 @@ skip989:
 	VMAXPS       Z14, Z15, Z14
 	VMAXPS       Z0, Z15, Z0
 
-skip990:
+skip1015:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip991
+	JEQ          skip1016
 	VBROADCASTSS constants<>+0(SB), Z15
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -6249,7 +6249,7 @@ skip990:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip991:
+skip1016:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -6276,11 +6276,11 @@ skip991:
 	VMOVUPS Z0, K1, 128(DX)
 	ADDQ    CX, DX
 	ADDQ    $+5, AX
-	JMP     sweep970
+	JMP     sweep995
 
-shorter987:
+shorter1012:
 	CMPQ         CX, $+4
-	JLT          shorter992
+	JLT          shorter1017
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -6329,7 +6329,7 @@ shorter987:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat993:
+repeat1018:
 	VMOVUPS      (BX), Z12
 	VMOVUPS      64(BX), Z13
 	VMOVUPS.Z    128(BX), K1, Z14
@@ -6353,10 +6353,10 @@ repeat993:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat993
+	JNE          repeat1018
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip994
+	JEQ          skip1019
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -6391,10 +6391,10 @@ repeat993:
 	VADDPS       Z12, Z0, Z0
 	ADDQ         CX, DX
 
-skip994:
+skip1019:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip995
+	JEQ          skip1020
 	VBROADCASTSS constants<>+0(SB), Z12
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z2, Z12, Z2
@@ -6409,10 +6409,10 @@ skip994:
 	VMAXPS       Z11, Z12, Z11
 	VMAXPS       Z0, Z12, Z0
 
-skip995:
+skip1020:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip996
+	JEQ          skip1021
 	VBROADCASTSS constants<>+0(SB), Z12
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -6472,7 +6472,7 @@ skip995:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip996:
+skip1021:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -6495,11 +6495,11 @@ skip996:
 	VMOVUPS Z0, K1, 128(DX)
 	ADDQ    CX, DX
 	ADDQ    $+4, AX
-	JMP     sweep970
+	JMP     sweep995
 
-shorter992:
+shorter1017:
 	CMPQ         CX, $+3
-	JLT          shorter997
+	JLT          shorter1022
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -6539,7 +6539,7 @@ shorter992:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R8
 
-repeat998:
+repeat1023:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      64(BX), Z10
 	VMOVUPS.Z    128(BX), K1, Z11
@@ -6558,10 +6558,10 @@ repeat998:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat998
+	JNE          repeat1023
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip999
+	JEQ          skip1024
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -6589,10 +6589,10 @@ repeat998:
 	VADDPS       Z9, Z0, Z0
 	ADDQ         CX, DX
 
-skip999:
+skip1024:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip1000
+	JEQ          skip1025
 	VBROADCASTSS constants<>+0(SB), Z9
 	VMAXPS       Z1, Z9, Z1
 	VMAXPS       Z2, Z9, Z2
@@ -6604,10 +6604,10 @@ skip999:
 	VMAXPS       Z8, Z9, Z8
 	VMAXPS       Z0, Z9, Z0
 
-skip1000:
+skip1025:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip1001
+	JEQ          skip1026
 	VBROADCASTSS constants<>+0(SB), Z9
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -6654,7 +6654,7 @@ skip1000:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip1001:
+skip1026:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -6673,11 +6673,11 @@ skip1001:
 	VMOVUPS Z0, K1, 128(DX)
 	ADDQ    CX, DX
 	ADDQ    $+3, AX
-	JMP     sweep970
+	JMP     sweep995
 
-shorter997:
+shorter1022:
 	CMPQ         CX, $+2
-	JLT          shorter1002
+	JLT          shorter1027
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -6710,7 +6710,7 @@ shorter997:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R8
 
-repeat1003:
+repeat1028:
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
 	VMOVUPS.Z    128(BX), K1, Z8
@@ -6725,10 +6725,10 @@ repeat1003:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat1003
+	JNE          repeat1028
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip1004
+	JEQ          skip1029
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -6749,10 +6749,10 @@ repeat1003:
 	VADDPS       Z6, Z0, Z0
 	ADDQ         CX, DX
 
-skip1004:
+skip1029:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip1005
+	JEQ          skip1030
 	VBROADCASTSS constants<>+0(SB), Z6
 	VMAXPS       Z1, Z6, Z1
 	VMAXPS       Z2, Z6, Z2
@@ -6761,10 +6761,10 @@ skip1004:
 	VMAXPS       Z5, Z6, Z5
 	VMAXPS       Z0, Z6, Z0
 
-skip1005:
+skip1030:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip1006
+	JEQ          skip1031
 	VBROADCASTSS constants<>+0(SB), Z6
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -6798,7 +6798,7 @@ skip1005:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip1006:
+skip1031:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -6813,11 +6813,11 @@ skip1006:
 	VMOVUPS Z0, K1, 128(DX)
 	ADDQ    CX, DX
 	ADDQ    $+2, AX
-	JMP     sweep970
+	JMP     sweep995
 
-shorter1002:
+shorter1027:
 	CMPQ         CX, $+1
-	JLT          done971
+	JLT          done996
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -6843,7 +6843,7 @@ shorter1002:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), CX
 
-repeat1007:
+repeat1032:
 	VMOVUPS      (BX), Z3
 	VMOVUPS      64(BX), Z4
 	VMOVUPS.Z    128(BX), K1, Z5
@@ -6854,10 +6854,10 @@ repeat1007:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         CX
-	JNE          repeat1007
+	JNE          repeat1032
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip1008
+	JEQ          skip1033
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -6871,19 +6871,19 @@ repeat1007:
 	VADDPS       Z3, Z0, Z0
 	ADDQ         CX, DX
 
-skip1008:
+skip1033:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip1009
+	JEQ          skip1034
 	VBROADCASTSS constants<>+0(SB), Z3
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
 	VMAXPS       Z0, Z3, Z0
 
-skip1009:
+skip1034:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip1010
+	JEQ          skip1035
 	VBROADCASTSS constants<>+0(SB), Z3
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -6904,7 +6904,7 @@ skip1009:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip1010:
+skip1035:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -6915,13 +6915,13 @@ skip1010:
 	VMOVUPS Z0, K1, 128(DX)
 	ADDQ    CX, DX
 	ADDQ    $+1, AX
-	JMP     sweep970
+	JMP     sweep995
 
-done971:
+done996:
 	VZEROUPPER
 	RET
 
-wider969:
+wider994:
 	MOVQ         n+8(FP), AX
 	SUBQ         $+48, AX
 	VMOVD        AX, X0
@@ -6930,11 +6930,11 @@ wider969:
 	VPCMPGTD     Z1, Z0, K1
 	MOVQ         $+0, AX
 
-sweep1011:
+sweep1036:
 	MOVQ         m+0(FP), CX
 	SUBQ         AX, CX
 	CMPQ         CX, $+6
-	JLT          shorter1013
+	JLT          shorter1038
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -7009,7 +7009,7 @@ sweep1011:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat1014:
+repeat1039:
 	VMOVUPS      (BX), Z24
 	VMOVUPS      64(BX), Z25
 	VMOVUPS      128(BX), Z26
@@ -7048,10 +7048,10 @@ repeat1014:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat1014
+	JNE          repeat1039
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip1015
+	JEQ          skip1040
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -7112,10 +7112,10 @@ repeat1014:
 	VADDPS       Z24, Z0, Z0
 	ADDQ         CX, DX
 
-skip1015:
+skip1040:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip1016
+	JEQ          skip1041
 	VBROADCASTSS constants<>+0(SB), Z24
 	VMAXPS       Z1, Z24, Z1
 	VMAXPS       Z2, Z24, Z2
@@ -7142,10 +7142,10 @@ skip1015:
 	VMAXPS       Z23, Z24, Z23
 	VMAXPS       Z0, Z24, Z0
 
-skip1016:
+skip1041:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip1017
+	JEQ          skip1042
 	VBROADCASTSS constants<>+0(SB), Z24
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -7255,7 +7255,7 @@ skip1016:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip1017:
+skip1042:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -7292,11 +7292,11 @@ skip1017:
 	VMOVUPS Z0, K1, 192(DX)
 	ADDQ    CX, DX
 	ADDQ    $+6, AX
-	JMP     sweep1011
+	JMP     sweep1036
 
-shorter1013:
+shorter1038:
 	CMPQ         CX, $+5
-	JLT          shorter1018
+	JLT          shorter1043
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -7362,7 +7362,7 @@ shorter1013:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat1019:
+repeat1044:
 	VMOVUPS      (BX), Z20
 	VMOVUPS      64(BX), Z21
 	VMOVUPS      128(BX), Z22
@@ -7396,10 +7396,10 @@ repeat1019:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat1019
+	JNE          repeat1044
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip1020
+	JEQ          skip1045
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -7451,10 +7451,10 @@ repeat1019:
 	VADDPS       Z20, Z0, Z0
 	ADDQ         CX, DX
 
-skip1020:
+skip1045:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip1021
+	JEQ          skip1046
 	VBROADCASTSS constants<>+0(SB), Z20
 	VMAXPS       Z1, Z20, Z1
 	VMAXPS       Z2, Z20, Z2
@@ -7477,10 +7477,10 @@ skip1020:
 	VMAXPS       Z19, Z20, Z19
 	VMAXPS       Z0, Z20, Z0
 
-skip1021:
+skip1046:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip1022
+	JEQ          skip1047
 	VBROADCASTSS constants<>+0(SB), Z20
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -7573,7 +7573,7 @@ skip1021:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip1022:
+skip1047:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -7605,11 +7605,11 @@ skip1022:
 	VMOVUPS Z0, K1, 192(DX)
 	ADDQ    CX, DX
 	ADDQ    $+5, AX
-	JMP     sweep1011
+	JMP     sweep1036
 
-shorter1018:
+shorter1043:
 	CMPQ         CX, $+4
-	JLT          shorter1023
+	JLT          shorter1048
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -7666,7 +7666,7 @@ shorter1018:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R9
 
-repeat1024:
+repeat1049:
 	VMOVUPS      (BX), Z16
 	VMOVUPS      64(BX), Z17
 	VMOVUPS      128(BX), Z18
@@ -7695,10 +7695,10 @@ repeat1024:
 	ADDQ         DX, R8
 	ADDQ         SI, BX
 	DECQ         R9
-	JNE          repeat1024
+	JNE          repeat1049
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip1025
+	JEQ          skip1050
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -7741,10 +7741,10 @@ repeat1024:
 	VADDPS       Z16, Z0, Z0
 	ADDQ         CX, DX
 
-skip1025:
+skip1050:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip1026
+	JEQ          skip1051
 	VBROADCASTSS constants<>+0(SB), Z16
 	VMAXPS       Z1, Z16, Z1
 	VMAXPS       Z2, Z16, Z2
@@ -7763,10 +7763,10 @@ skip1025:
 	VMAXPS       Z15, Z16, Z15
 	VMAXPS       Z0, Z16, Z0
 
-skip1026:
+skip1051:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip1027
+	JEQ          skip1052
 	VBROADCASTSS constants<>+0(SB), Z16
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -7842,7 +7842,7 @@ skip1026:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip1027:
+skip1052:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -7869,11 +7869,11 @@ skip1027:
 	VMOVUPS Z0, K1, 192(DX)
 	ADDQ    CX, DX
 	ADDQ    $+4, AX
-	JMP     sweep1011
+	JMP     sweep1036
 
-shorter1023:
+shorter1048:
 	CMPQ         CX, $+3
-	JLT          shorter1028
+	JLT          shorter1053
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -7919,7 +7919,7 @@ shorter1023:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R8
 
-repeat1029:
+repeat1054:
 	VMOVUPS      (BX), Z12
 	VMOVUPS      64(BX), Z13
 	VMOVUPS      128(BX), Z14
@@ -7942,10 +7942,10 @@ repeat1029:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat1029
+	JNE          repeat1054
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip1030
+	JEQ          skip1055
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -7979,10 +7979,10 @@ repeat1029:
 	VADDPS       Z12, Z0, Z0
 	ADDQ         CX, DX
 
-skip1030:
+skip1055:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip1031
+	JEQ          skip1056
 	VBROADCASTSS constants<>+0(SB), Z12
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z2, Z12, Z2
@@ -7997,10 +7997,10 @@ skip1030:
 	VMAXPS       Z11, Z12, Z11
 	VMAXPS       Z0, Z12, Z0
 
-skip1031:
+skip1056:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip1032
+	JEQ          skip1057
 	VBROADCASTSS constants<>+0(SB), Z12
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -8059,7 +8059,7 @@ skip1031:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip1032:
+skip1057:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -8081,11 +8081,11 @@ skip1032:
 	VMOVUPS Z0, K1, 192(DX)
 	ADDQ    CX, DX
 	ADDQ    $+3, AX
-	JMP     sweep1011
+	JMP     sweep1036
 
-shorter1028:
+shorter1053:
 	CMPQ         CX, $+2
-	JLT          shorter1033
+	JLT          shorter1058
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -8122,7 +8122,7 @@ shorter1028:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), R8
 
-repeat1034:
+repeat1059:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -8140,10 +8140,10 @@ repeat1034:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         R8
-	JNE          repeat1034
+	JNE          repeat1059
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip1035
+	JEQ          skip1060
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -8168,10 +8168,10 @@ repeat1034:
 	VADDPS       Z8, Z0, Z0
 	ADDQ         CX, DX
 
-skip1035:
+skip1060:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip1036
+	JEQ          skip1061
 	VBROADCASTSS constants<>+0(SB), Z8
 	VMAXPS       Z1, Z8, Z1
 	VMAXPS       Z2, Z8, Z2
@@ -8182,10 +8182,10 @@ skip1035:
 	VMAXPS       Z7, Z8, Z7
 	VMAXPS       Z0, Z8, Z0
 
-skip1036:
+skip1061:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip1037
+	JEQ          skip1062
 	VBROADCASTSS constants<>+0(SB), Z8
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -8227,7 +8227,7 @@ skip1036:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip1037:
+skip1062:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -8244,11 +8244,11 @@ skip1037:
 	VMOVUPS Z0, K1, 192(DX)
 	ADDQ    CX, DX
 	ADDQ    $+2, AX
-	JMP     sweep1011
+	JMP     sweep1036
 
-shorter1033:
+shorter1058:
 	CMPQ         CX, $+1
-	JLT          done1012
+	JLT          done1037
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -8276,7 +8276,7 @@ shorter1033:
 	VMOVAPS      Z0, Z0
 	MOVQ         k+16(FP), CX
 
-repeat1038:
+repeat1063:
 	VMOVUPS      (BX), Z4
 	VMOVUPS      64(BX), Z5
 	VMOVUPS      128(BX), Z6
@@ -8289,10 +8289,10 @@ repeat1038:
 	ADDQ         DX, DI
 	ADDQ         SI, BX
 	DECQ         CX
-	JNE          repeat1038
+	JNE          repeat1063
 	MOVQ         add+80(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip1039
+	JEQ          skip1064
 	MOVQ         addRow+88(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         AX, DX
@@ -8308,20 +8308,20 @@ repeat1038:
 	VADDPS       Z4, Z0, Z0
 	ADDQ         CX, DX
 
-skip1039:
+skip1064:
 	MOVBQZX      relu+104(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip1040
+	JEQ          skip1065
 	VBROADCASTSS constants<>+0(SB), Z4
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 	VMAXPS       Z0, Z4, Z0
 
-skip1040:
+skip1065:
 	MOVQ         gate+96(FP), CX
 	TESTQ        CX, CX
-	JEQ          skip1041
+	JEQ          skip1066
 	VBROADCASTSS constants<>+0(SB), Z4
 	MOVQ         cRow+72(FP), CX
 	SHLQ         $0x02, CX
@@ -8346,7 +8346,7 @@ skip1040:
 	VMOVAPS      Z0, Z0
 	ADDQ         CX, DX
 
-skip1041:
+skip1066:
 	MOVQ    cRow+72(FP), CX
 	SHLQ    $0x02, CX
 	MOVQ    AX, DX
@@ -8358,9 +8358,9 @@ skip1041:
 	VMOVUPS Z0, K1, 192(DX)
 	ADDQ    CX, DX
 	ADDQ    $+1, AX
-	JMP     sweep1011
+	JMP     sweep1036
 
-done1012:
+done1037:
 	VZEROUPPER
 	RET
 

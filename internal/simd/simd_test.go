@@ -121,6 +121,11 @@ func TestMatrixLoopsMatchTheirTwins(t *testing.T) {
 				FillRows(b.signed(rows*cols), b.signed(rows), cols)
 				Norm(b.signed(rows*cols), b.signed(rows), b.signed(rows*cols), cols, float32(dims%2), 0.1)
 				NormGrad(b.signed(rows*cols), b.signed(rows), b.signed(rows*cols), cols, float32(dims%2))
+				blend := func() Blend {
+					return Blend{b.signed(rows * (cols + 1)), b.signed(rows * (cols + 1)), b.signed(rows), b.signed(rows), b.signed(cols)}
+				}
+				blend().AddTo(b.signed(rows*(cols+1)), cols+1)
+				blend().Grad(blend(), cols+1)
 				a, bT, g := b.signed(rows*dims), b.signed(dims*cols), b.signed(rows*(cols+3))
 				DistancesGrad(b.signed(len(bT)), g, cols+3, a, bT, rows, cols, dims)
 				Distances(g, cols+3, a, bT, rows, cols, dims)

@@ -1,7 +1,5 @@
 package main
 
-import "github.com/mmcloughlin/avo/operand"
-
 func unary(name string, f func(isa, vec) vec) {
 	function(name, "func(dst, a []float32)", func(s isa) {
 		dst, a := base("dst"), base("a")
@@ -103,49 +101,4 @@ func floatControl() {
 	declare("setFloatControl", "func(bits uint32)")
 	asm.LDMXCSR(argument("bits"))
 	asm.RET()
-}
-
-// transpose moves blocks of 8 rows by 4 columns. Memory limits it, so AVX2 serves both levels.
-// At the edges the last block overlaps the one before.
-func transpose() {
-	declare("transposeVector", "func(dst *float32, dstRow int, src *float32, srcRow, rows, cols int)")
-	s, dstRow, srcRow := avx2, stride("dstRow"), stride("srcRow")
-	corner := func(matrix string, row, rowBytes, col gp) gp {
-		p := rowOf(matrix, row, rowBytes)
-		advance(p, col)
-		return p
-	}
-	blocks("rows", 8, func(i gp) {
-		blocks("cols", 4, func(j gp) {
-			from, to := corner("src", i, srcRow, j), corner("dst", j, dstRow, i)
-			var r [4]vec
-			for k := range r {
-				r[k] = s.vector()
-				asm.VBROADCASTF128(at(from), r[k])
-				asm.VINSERTF128(operand.U8(1), at(from).Idx(srcRow, 4), r[k], r[k])
-				asm.ADDQ(srcRow, from)
-			}
-			for _, interleave := range []func(...operand.Op){asm.VUNPCKLPS, asm.VUNPCKHPS} {
-				upper, lower := s.emit(interleave, r[1], r[0]), s.emit(interleave, r[3], r[2])
-				for _, halves := range []operand.U8{0x44, 0xee} {
-					s.store(at(to), s.emit(asm.VSHUFPS, halves, lower, upper), nil)
-					asm.ADDQ(dstRow, to)
-				}
-			}
-		})
-	})
-	leave()
-}
-
-// blocks covers the range of the argument named with blocks of a size, stepping back for the last.
-func blocks(count string, size int, body func(start gp)) {
-	start, last, top := clone(imm(0)), word(count), newLabel("block")
-	asm.SUBQ(imm(size), last)
-	place(top)
-	asm.CMPQ(start, last)
-	asm.CMOVQGT(last, start)
-	body(start)
-	asm.ADDQ(imm(size), start)
-	asm.CMPQ(start, argument(count))
-	asm.JLT(top)
 }

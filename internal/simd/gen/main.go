@@ -26,7 +26,7 @@ func main() {
 	if len(os.Args) != 2 {
 		log.Fatal("usage: gen DIRECTORY")
 	}
-	generate("loops", arithmetic, maths, reductions, covariance, softmax, rows, pack, transpose, floatControl)
+	generate("loops", arithmetic, maths, reductions, covariance, blend, softmax, rows, pack, transpose, floatControl)
 	generate("panel", panel)
 	generate("panel_bfloat16", bfloat16Panel)
 	neonPanel()
