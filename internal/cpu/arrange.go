@@ -35,7 +35,11 @@ func (e *Engine) concatGrad(n *ops.Node, s *slot) {
 	for i, at := 0, 0; at < n.Cols; i++ {
 		_, cols := e.shape(n.In[i])
 		if e.live(n.In[i]) {
-			simd.AddRows(e.grad(n.In[i]), cols, from(s.grad, at), n.Cols, n.Rows, cols)
+			if grad, sofar := e.gradRoom(n.In[i]); sofar == nil {
+				simd.CopyRows(grad, cols, from(s.grad, at), n.Cols, n.Rows, cols)
+			} else {
+				simd.AddRows(grad, cols, from(s.grad, at), n.Cols, n.Rows, cols)
+			}
 		}
 		at += cols
 	}

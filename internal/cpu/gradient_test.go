@@ -204,7 +204,7 @@ func TestGradientsMatchDifferences(t *testing.T) {
 	}
 }
 
-func TestWhitenGradientAcrossPanelsAndBands(t *testing.T) {
+func TestWhitenGradientAcrossPanelsAndTiles(t *testing.T) {
 	checkGradient(t, whitened, [2]ops.Groups{{0, 53, 66}})
 }
 

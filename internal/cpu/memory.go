@@ -63,7 +63,7 @@ func DifferentiateBytes(g *ops.Graph) int64 {
 			floats += size(r)
 		}
 		switch n.Op {
-		case ops.OpMap, ops.OpAffine, ops.OpNorm, ops.OpReshape, ops.OpDetach, ops.OpAttentionKL:
+		case ops.OpMap, ops.OpAffine, ops.OpNorm, ops.OpReshape, ops.OpDetach, ops.OpAttentionKL, ops.OpCovariance:
 			hasGrad[n.In[0]] = true // These pass their own gradient on.
 		case ops.OpAdd, ops.OpSub, ops.OpMul, ops.OpDiv:
 			hasGrad[n.In[0]], hasGrad[n.In[1]] = true, true
@@ -73,7 +73,8 @@ func DifferentiateBytes(g *ops.Graph) int64 {
 		case ops.OpKernel:
 			floats += size(r)
 		case ops.OpWhiten:
-			scratch = max(scratch, 2*int64(n.Cols)*int64(n.Cols))
+			hasGrad[n.In[0]] = true
+			scratch = max(scratch, 3*int64(n.Cols)*int64(n.Cols))
 		case ops.OpAttend:
 			a := attention{Node: n, withKL: n.In[ops.AttendPrior] != 0}
 			scores := int64(n.Int) * int64(n.Keys.Widest()) * int64(n.Groups.Tasks()*ops.Aligned(n.Groups.Widest()))
