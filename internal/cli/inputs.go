@@ -5,6 +5,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -150,6 +151,15 @@ const (
 	eagerGCPercent = 25  // a large table is most of the heap and holds few pointers, so collecting often is cheap
 	lazyGCPercent  = 200 // trades memory for time while streaming, when little is live and much passes through
 )
+
+// relaxGC lets about so much garbage gather, within the two paces. Scoring makes much, and at the eager
+// pace a small heap would be collected all the time.
+func relaxGC() {
+	const garbage = 64 << 20
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	debug.SetGCPercent(int(min(max(100*garbage/(live[0].Value.Uint64()+1), eagerGCPercent), lazyGCPercent)))
+}
 
 // workBytes is what answering may take. Less would save memory, but spend more time on collecting.
 const workBytes = 380 << 20

@@ -108,7 +108,10 @@ func (a *app) train(ctx context.Context, data *table.Table, cfg heed.Config, out
 		a.warn(plan.Warnings)
 		bar = a.newBar()
 	}
-	cfg.Progress = func(p heed.Progress) { bar.show("training", p.Done) }
+	cfg.Progress = func(p heed.Progress) {
+		relaxGC()
+		bar.show("training", p.Done)
+	}
 	m, err := heed.Train(ctx, data, cfg)
 	if bar.close(); err != nil && ctx.Err() != nil && cfg.Checkpoint != "" {
 		return nil, fmt.Errorf("%w; to carry on, run the same command with --resume", err)
