@@ -32,12 +32,11 @@ func (m *anpDropout) drop(r ops.Value, groups ops.Groups, random ops.Random) (dr
 
 func (m *anpDropout) Answer(g *ops.Graph, e *Encoding, targets *task.Set) Prediction {
 	at := m.locate(g, targets)
-	z, r := m.codes(e, at)
-	dropped := r
+	z, r, attended := m.codes(e, at)
 	if e.Random.On() {
-		dropped, _ = m.drop(r, at.groups, e.Random)
+		r, _ = m.drop(r, at.groups, e.Random)
 	}
-	return m.Decoder.apply(z, dropped, at).mixture(r)
+	return m.Decoder.apply(z, r, at).mixture(attended)
 }
 
 func (m *anpDropout) Loss(g *ops.Graph, e *Encoding, batch *task.Batch) ops.Value {

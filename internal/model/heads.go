@@ -95,3 +95,32 @@ func (w *wideHeads) attention(embedded ops.Value, queries ops.Groups, context he
 		Queries: queries, Keys: keys, Heads: w.heads, Scale: w.scale, AverageHeads: true,
 	}
 }
+
+// manyKeys is the size of context from which a prediction applies the heads' maps to the targets. That
+// spares the context nearly all its work and memory, and adds to a target's about as much as d more keys.
+const manyKeys = 256
+
+// long reports whether contexts are to be read by readLong.
+func (w *wideHeads) long(contexts ops.Groups) bool {
+	return !w.overHeads && contexts.Widest() >= manyKeys
+}
+
+// readLong returns what attention gives without noise, from the context's embedded x and its values as
+// they are. Each head of a target is a query of its own, W_kh q_hi, and the value maps come last.
+func (w *wideHeads) readLong(embedded ops.Value, targets ops.Groups, context, values ops.Value, keys ops.Groups) ops.Value {
+	g, d, wide := embedded.Graph(), embedded.Cols, w.heads*embedded.Cols
+	queries, byHead := ops.Groups(g.Ints(len(targets))), g.Ints(wide)
+	for t, first := range targets {
+		queries[t] = first * int32(w.heads)
+	}
+	for i := range byHead {
+		byHead[i] = int32(i%d*w.heads + i/d)
+	}
+	key := w.Key.Weight.On(g)
+	query := embedded.Dense(w.Query.Weight.On(g).HeadProduct(key, w.heads), w.Query.Bias.On(g).HeadProduct(key, w.heads), false)
+	read := ops.Attention{
+		Query: query.Reshape(queries.Rows(), d), Key: context, Value: values, Queries: queries, Keys: keys, Heads: 1, Scale: w.scale,
+	}.Attend()
+	stacked, bias := w.Value.Weight.On(g).Reshape(wide, d).Gather(byHead), w.Value.Bias.On(g).Reshape(w.heads, d).Pool(g.Even(1, w.heads))
+	return read.Reshape(embedded.Rows, wide).Dense(stacked, bias, false).Affine(1/float32(w.heads), 1)
+}

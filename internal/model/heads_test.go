@@ -7,6 +7,7 @@ import (
 
 	"github.com/heed-np/heed/internal/cpu"
 	"github.com/heed-np/heed/internal/nn"
+	"github.com/heed-np/heed/internal/ops"
 	"github.com/heed-np/heed/internal/task"
 )
 
@@ -48,6 +49,37 @@ func checkBothOrders(t *testing.T, overHeads bool) {
 	for i := range want {
 		if math.Abs(float64(got[i]-want[i])) > 1e-3*(1+math.Abs(float64(want[i]))) {
 			t.Fatalf("gradient %d is %v, want %v", i, got[i], want[i])
+		}
+	}
+}
+
+func TestALongContextGivesTheSameCodes(t *testing.T) {
+	s, shape, rng := must(Defaults("npsa")), task.Bare(1, 1), rand.New(rand.NewPCG(1, 2))
+	s.Width, s.Heads = 6, 3
+	network := buildNPSA(s, &shape)
+	weights := nn.Lay(network).Start(1)
+	for i := range weights {
+		weights[i] *= 2
+	}
+	var long task.Episode
+	for range manyKeys {
+		long.Context.Append(task.Points{Rows: 1, X: []float32{float32(rng.NormFloat64())}, Y: []float32{rng.Float32()}})
+	}
+	long.Target = long.Context.Slice(0, 3)
+	batch := batchOf(&shape, long, task.Episode{Context: long.Context.Slice(0, 5), Target: long.Context.Slice(5, 7)})
+
+	engine, e := cpu.New(), Encoding{Context: &batch.Context}
+	engine.Bind(weights, nil)
+	g := engine.Begin()
+	network.Encode(g, &e)
+	_, r, attended := network.codes(&e, network.locate(g, &batch.Target))
+	if r == attended {
+		t.Fatal("the context was not read as a long one")
+	}
+	engine.Evaluate([]ops.Value{r, attended})
+	for i, want := range engine.Read(attended) {
+		if got := engine.Read(r)[i]; !(math.Abs(float64(got-want)) < 1e-4*(1+math.Abs(float64(want)))) {
+			t.Fatalf("code %d is %v, want %v", i, got, want)
 		}
 	}
 }

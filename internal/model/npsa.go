@@ -38,26 +38,45 @@ func buildNPSA(s Settings, shape *task.Shape) *npsa {
 
 func (m *npsa) Encode(g *ops.Graph, e *Encoding) {
 	context := m.observe(g, e.Context)
-	keys, q := m.keys(context, m.Embed.Apply(context.x)), m.Global.given(context)
-	e.Values = append(e.Values, keys.key, keys.bias, keys.value, keys.prior, q.mean, q.sd)
+	embedded, values, q := m.Embed.Apply(context.x), m.values(context), m.Global.given(context)
+	if m.Heads.long(context.groups) {
+		e.Values = append(e.Values, q.mean, q.sd, embedded, values)
+		return
+	}
+	keys := m.keys(embedded, values)
+	e.Values = append(e.Values, q.mean, q.sd, keys.key, keys.bias, keys.value, keys.prior)
 }
 
 func (m *npsa) Answer(g *ops.Graph, e *Encoding, targets *task.Set) Prediction {
 	at := m.locate(g, targets)
-	z, r := m.codes(e, at)
-	return m.Decoder.apply(z, r, at).mixture(r)
+	z, r, attended := m.codes(e, at)
+	return m.Decoder.apply(z, r, at).mixture(attended)
 }
 
-// codes returns the global code z and the local codes r_i.
-func (m *npsa) codes(e *Encoding, at points) (z, r ops.Value) {
-	keys, q := headKeys{e.Values[0], e.Values[1], e.Values[2], e.Values[3]}, diagonal{e.Values[4], e.Values[5]}
-	attention := m.Heads.attention(m.Embed.Apply(at.x), at.groups, keys, e.Context.Groups)
-	return m.Global.predictive(q, e.Random), m.attend(attention, e.Random)
+// codes returns the global code z and the local codes r_i, and the latter again as the output of an Attend.
+func (m *npsa) codes(e *Encoding, at points) (z, r, attended ops.Value) {
+	kept, context, queries := e.Values[2:], e.Context.Groups, m.Embed.Apply(at.x)
+	z = m.Global.predictive(diagonal{e.Values[0], e.Values[1]}, e.Random)
+	attend := func(keys headKeys) ops.Value {
+		return m.attend(m.Heads.attention(queries, at.groups, keys, context), e.Random)
+	}
+	if !m.Heads.long(context) {
+		r = attend(headKeys{kept[0], kept[1], kept[2], kept[3]})
+		return z, r, r
+	}
+	// The heads' keys are then formed only for noise, or to show where the targets look.
+	if attended = attend(m.keys(kept[0], kept[1])); e.Random.On() {
+		return z, attended, attended
+	}
+	return z, m.Heads.readLong(queries, at.groups, kept[0], kept[1], context), attended
 }
 
-// keys returns each head's keys, values and prior, from the context and its embedded x.
-func (m *npsa) keys(context points, embedded ops.Value) headKeys {
-	keys := m.Heads.project(embedded, m.Value.Apply(m.Values.apply(context)), m.Prior)
+// values returns v_j.
+func (m *npsa) values(context points) ops.Value { return m.Value.Apply(m.Values.apply(context)) }
+
+// keys returns each head's keys, values and prior, from the context's embedded x and its values.
+func (m *npsa) keys(embedded, values ops.Value) headKeys {
+	keys := m.Heads.project(embedded, values, m.Prior)
 	if m.Prior == nil && m.settings.Weibull > 0 {
 		keys.prior = embedded.Graph().Full(0, embedded.Rows, m.settings.Heads)
 	}
@@ -93,7 +112,7 @@ func (m *npsa) Terms(g *ops.Graph, e *Encoding, batch *task.Batch) Terms {
 func (m *npsa) localCodes(ep *episode) ops.Value {
 	embedded := m.Embed.Apply(ep.context.x)
 	queries := ep.atScored(embedded, m.Embed.Apply(ep.target.x))
-	attention := m.Heads.attention(queries, ep.scored.groups, m.keys(ep.context, embedded), ep.context.groups)
+	attention := m.Heads.attention(queries, ep.scored.groups, m.keys(embedded, m.values(ep.context)), ep.context.groups)
 	return m.attend(attention, ep.random)
 }
 

@@ -50,15 +50,15 @@ func Guard(e *ensemble.Ensemble, context task.Points, o Options) *Guarded {
 
 	// One wild reading can hide a milder one, so the rest are judged again without it.
 	const rounds = 3
-	g.framed = sketch(e, g.rows)
+	rest := g.sketchRows()
 	for round := 0; round < rounds && g.review(g.framed); round++ {
-		g.framed = sketch(e, g.rows)
+		rest = g.sketchRows()
 	}
 	g.widenTails()
 	for _, s := range g.slips {
 		g.Outliers = append(g.Outliers, g.places[s.row])
 	}
-	g.checkOnSpared()
+	g.checkOnSpared(rest)
 	g.framed.Complete(o.Threads)
 
 	read := g.rows
@@ -125,41 +125,6 @@ func thin(e *ensemble.Ensemble, all task.Points) (picked []int32) {
 			return picked
 		}
 		before = variance
-	}
-}
-
-// checkOnSpared guards a context with far more readings than any that calibration saw, on which networks
-// grow too sure. The rest predict some of its rows, and what deviation their 90% intervals lack is added.
-func (g *Guarded) checkOnSpared() {
-	const leastRows, stride, z90 = 64, 4, 1.645
-	var unfamiliar []int
-	outputs := len(g.framed.frames)
-	readings := g.rows.Readings(outputs)
-	for output, c := range g.ensemble.Calibration {
-		if readings[output] >= max(leastRows, 2*c.MaxContext) {
-			unfamiliar = append(unfamiliar, output)
-		}
-	}
-	if unfamiliar == nil {
-		return
-	}
-	isSpared := func(row int32) bool { return row%stride == stride/2 }
-	rest := sketch(g.ensemble, pick(g.rows, slices.DeleteFunc(schema.AllRows(g.rows.Rows), isSpared)))
-	spared := pick(g.rows, slices.DeleteFunc(schema.AllRows(g.rows.Rows), func(row int32) bool { return !isSpared(row) }))
-	var predictions ensemble.Predictions
-	rest.Complete(g.Threads)
-	rest.predict(&predictions, spared)
-	for _, output := range unfamiliar {
-		var lacking []float64
-		for row := range spared.Rows {
-			if y := spared.Y[row*outputs+output]; task.Seen(y) {
-				mean, sd := predictions.At(row, output).Moments()
-				lacking = append(lacking, math.Pow((spared.Nearest(row*outputs+output, mean)-mean)/z90, 2)-sd*sd)
-			}
-		}
-		if slices.Sort(lacking); len(lacking) > 0 {
-			g.framed.frames[output].unexplained = float32(math.Sqrt(max(lacking[len(lacking)*9/10], 0)))
-		}
 	}
 }
 
