@@ -21,13 +21,14 @@ import (
 
 // job is one thing to time, as peers/harness.py defines it.
 type job struct {
-	Kind    string `json:"kind"`
-	Model   string `json:"model"`
-	Batch   int    `json:"batch"`
-	Context int    `json:"context"`
-	Targets int    `json:"targets"`
-	Inputs  int    `json:"inputs"`
-	Width   int    `json:"width"`
+	Kind     string `json:"kind"`
+	Model    string `json:"model"`
+	Batch    int    `json:"batch"`
+	Context  int    `json:"context"`
+	Targets  int    `json:"targets"`
+	Inputs   int    `json:"inputs"`
+	Width    int    `json:"width"`
+	BFloat16 bool   `json:"bfloat16"`
 }
 
 // request asks for a burst of a job or, given weights and episodes, for their loss.

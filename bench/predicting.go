@@ -121,7 +121,7 @@ func (b *bench) everyModel() {
 		p, s := many.posterior(m), b.serve(m)
 		cells := []string{"`" + name + "`"}
 		for _, took := range short.race(
-			short.ours(usualStep(name)),
+			short.ours(usualStep(name).asTrained()),
 			short.repeat(func() { many.posterior(m) }),
 			short.repeat(func() { many.answer(p) }),
 			short.repeat(func() { few.sample(p) }),

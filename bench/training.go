@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/heed-np/heed/internal/cpu"
 	"github.com/heed-np/heed/internal/ensemble"
@@ -27,10 +28,19 @@ func usualStep(model string) job { return stepJob(model, 16, 24, 13, 1) }
 
 var paperStep = stepJob("npsa", 100, 24, 13, 1)
 
+// asTrained returns a step at the precision that heed trains in on this processor.
+func (j job) asTrained() job {
+	j.BFloat16 = simd.BFloat16()
+	return j
+}
+
 func (j job) String() string {
 	text := fmt.Sprintf("`%s`, %d × (%d + %d)", j.Model, j.Batch, j.Context, j.Targets)
 	if j.Inputs > 1 {
 		text += fmt.Sprintf(", %d inputs", j.Inputs)
+	}
+	if j.BFloat16 {
+		text += ", bfloat16"
 	}
 	return text
 }
@@ -40,9 +50,13 @@ func (b *bench) trainer(j job, threads int) contender {
 	const batches, planned = 8, 1_000_000
 	s, shape := must(fit.Defaults(j.Model)), task.Bare(j.Inputs, 1)
 	m := must(ensemble.NewNetwork(s.Network, &shape))
+	open := cpu.New
+	if j.BFloat16 {
+		open = cpu.NewTraining
+	}
 	t := train.New(train.Job{
 		Network: m.Model, Layout: m.Layout, Shape: &shape, Source: newEpisodes(j, batches*j.Batch),
-		Optimiser: s.Optimiser, Batch: j.Batch, Threads: threads, Backends: train.NewPool(func() ops.Backend { return cpu.New() }),
+		Optimiser: s.Optimiser, Batch: j.Batch, Threads: threads, Backends: train.NewPool(func() ops.Backend { return open() }),
 	})
 	return b.repeat(func() {
 		if check(t.Advance(planned)); t.Skipped > 0 {
@@ -113,26 +127,30 @@ func foldedFlops(j job) float64 {
 }
 
 func (b *bench) step() {
-	header("Network, tasks × (context + further points)", "heed", "PyTorch", "torch.compile", "JAX", "Against the fastest", "Target")
-	folded := paperStep
-	folded.Model = "npsa-folded"
-	for _, j := range []job{paperStep, usualStep("tnp"), usualStep("hybrid"), folded} {
-		own, what, goal := j, j.String(), atLeast(2, times)
-		if j == folded {
-			own, what, goal = paperStep, paperStep.String()+", peers with heed's algebra", ahead
-		}
-		took := b.race(b.ours(own), b.on(torch, j), b.on(compile, j), b.on(jax, j))
-		row(what, duration(took[0]), duration(took[1]), duration(took[2]), duration(took[3]), b.judge(what, fastest(took[1:])/took[0], goal), goal.String())
+	header("Network, tasks × (context + further points)", "heed", "PyTorch", "PyTorch, malloc tuned", "torch.compile", "JAX", "Against the fastest", "Target")
+	compare := func(what string, own, twin job, goal target) {
+		took := b.race(b.ours(own), b.on(torch, twin), b.on(tunedMalloc, twin), b.on(compile, twin), b.on(jax, twin))
+		row(what, duration(took[0]), duration(took[1]), duration(took[2]), duration(took[3]), duration(took[4]),
+			b.judge(what, fastest(took[1:])/took[0], goal), goal.String())
+	}
+	precisions := slices.Compact([]job{paperStep, paperStep.asTrained()})
+	for _, j := range append(slices.Clone(precisions), usualStep("tnp"), usualStep("hybrid")) {
+		compare(j.String(), j, j, atLeast(2, times))
+	}
+	for _, j := range precisions {
+		folded := j
+		folded.Model = "npsa-folded"
+		compare(j.String()+", peers with heed's algebra", j, folded, ahead)
 	}
 
 	// The difference of two runs leaves out reading, scoring and saving, which both do alike.
-	const fewer, more = 12, 112
+	const fewer, more = 12, 312
 	args := append(b.trainingArgs(600, 50), "--model", "npsa", "--batch", "100", "--context-size", "24", "--target-size", "13", "--steps")
-	took := b.race(b.ours(paperStep), b.on(torch, paperStep), b.timeRun(args, fewer), b.timeRun(args, more), b.on(tunedMalloc, paperStep))
-	header(paperStep.String(), "heed", "PyTorch", "Ratio", "Target")
-	b.reportRatio("The step", took[0], took[1], atLeast(4.5, times))
-	b.reportRatio("The step through `heed train`", (took[3]-took[2])/(more-fewer), took[1], atLeast(4.5, times))
-	b.reportRatio("The step, with malloc tuned for PyTorch", took[0], took[4], ahead)
+	took := b.race(b.on(tunedMalloc, paperStep), b.ours(paperStep.asTrained()), b.timeRun(args, fewer), b.timeRun(args, more), b.ours(paperStep))
+	header(paperStep.String(), "heed", "PyTorch in float32, malloc tuned", "Ratio", "Target")
+	b.reportRatio("The step, as heed trains", took[1], took[0], atLeast(5, times))
+	b.reportRatio("The step through `heed train`", (took[3]-took[2])/(more-fewer), took[0], atLeast(5, times))
+	b.reportRatio("The step in float32", took[4], took[0], atLeast(2, times))
 }
 
 func (b *bench) sizes() {
@@ -156,7 +174,7 @@ func (b *bench) cores() {
 	header("Network, tasks × (context + further points)", "One thread", "Two", "Gain (target ≥ 1.8×)", "AVX2 alone", "PyTorch", "Ratio (target ≥ 2×)")
 	for _, j := range []job{paperStep, usualStep("tnp"), usualStep("hybrid")} {
 		var narrow contender
-		if simd.Level() == "avx512" {
+		if strings.HasPrefix(simd.Level(), "avx512") {
 			narrow = b.on(avx2, j)
 		}
 		took := b.race(b.trainer(j, 1), b.trainer(j, 2), narrow, b.on(torch, j))

@@ -37,10 +37,12 @@ class Job:
     inputs: int = 1
     outputs: int = 1
     width: int = 0
+    # A step's products take their factors in bfloat16.
+    bfloat16: bool = False
 
     def __post_init__(self) -> None:
-        if self.model == "hybrid" and self.outputs != 1:
-            raise SystemExit("the twins of hybrid have one output")
+        if self.model == "hybrid" and (self.outputs != 1 or self.bfloat16):
+            raise SystemExit("the twins of hybrid have one output, and work in float32")
 
     @property
     def network_width(self) -> int:
@@ -143,6 +145,7 @@ def arguments(description: str | None) -> argparse.ArgumentParser:
     for size in ("batch", "context", "targets", "inputs", "outputs"):
         parser.add_argument(f"--{size}", type=int, default=getattr(Job, size))
     parser.add_argument("--width", type=int, default=0, help="0 is the model's own")
+    parser.add_argument("--bfloat16", action="store_true", help="multiply in bfloat16 in a step")
     return parser
 
 

@@ -66,7 +66,8 @@ class Jax:
         def advance(state: State, batch: Batch) -> State:
             weights, average, moments, key = state
             key, noise = jax.random.split(key)
-            gradient = jax.grad(functools.partial(twin_loss, job))(weights, noise, batch)
+            with jax.default_matmul_precision("BF16_BF16_F32" if job.bfloat16 else None):
+                gradient = jax.grad(functools.partial(twin_loss, job))(weights, noise, batch)
             updates, moments = tuner.update(gradient, moments, weights)
             weights = optax.apply_updates(weights, updates)
             if average:

@@ -70,7 +70,9 @@ class Torch:
         batches = itertools.cycle([self.tensors(job.episodes(seed)) for seed in range(harness.BATCHES)])
 
         def run() -> None:
-            loss(*next(batches)).backward()
+            with torch.autocast(self.device.type, torch.bfloat16, job.bfloat16):
+                total = loss(*next(batches))
+            total.backward()
             update()
 
         return run
