@@ -265,6 +265,7 @@ func (e *Engine) attendGrad(n *ops.Node, s *slot) {
 	}
 	_, logSumsGrad, tiles := a.saved(s)
 	a.average(s.grad)
+	floor := logFloor(n.Shift)
 
 	// toKeys adds weights·right, where right has a row per query, to a head's block of dst.
 	toKeys := func(t queryTile, dst []float32, cols int, weights, right []float32, rightRow int) {
@@ -284,7 +285,7 @@ func (e *Engine) attendGrad(n *ops.Node, s *slot) {
 				simd.ReweightGrad(g, w, p, t.m, t.stride)
 			}
 			if len(logSumsGrad) > 0 {
-				simd.LogRowSumsGrad(g, logSumsGrad[t.j*a.heads+h*t.m:][:t.m], p, t.stride, t.n, logFloor(n.Shift))
+				simd.LogRowSumsGrad(g, logSumsGrad[t.j*a.heads+h*t.m:][:t.m], p, t.stride, t.n, floor)
 			}
 			if !a.overHeads() {
 				simd.SoftmaxGrad(g, p, t.m, t.stride)

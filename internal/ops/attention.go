@@ -65,10 +65,11 @@ func (a Attention) Attend() Value {
 	if a.AverageHeads {
 		cols /= a.Heads
 	}
-	s := signature(OpAttend, q.Rows, cols, q, k, v, a.KeyBias, a.QueryAt, a.KeyAt, a.Decay, a.Prior)
-	s.Int, s.Scale, s.Shift = a.Heads, a.Scale, a.Weibull
-	s.Flags = flagIf(a.AverageHeads, FlagAverageHeads) | flagIf(a.SoftmaxOverHeads, FlagSoftmaxOverHeads)
-	return q.graph.record(Node{Signature: s, Groups: a.Queries, Keys: a.Keys, Random: a.Random})
+	n := q.graph.add(OpAttend, q.Rows, cols, q, k, v, a.KeyBias, a.QueryAt, a.KeyAt, a.Decay, a.Prior)
+	n.Int, n.Scale, n.Shift = a.Heads, a.Scale, a.Weibull
+	n.Flags = flagIf(a.AverageHeads, FlagAverageHeads) | flagIf(a.SoftmaxOverHeads, FlagSoftmaxOverHeads)
+	n.Groups, n.Keys, n.Random = a.Queries, a.Keys, a.Random
+	return q.graph.record(n)
 }
 
 // AttentionKL takes the output of an Attend with a Prior, and returns a row per task: the mean over
@@ -80,7 +81,7 @@ func (a Attention) Attend() Value {
 func (v Value) AttentionKL() Value {
 	attend := v.graph.Node(v.Ref)
 	mustFit(attend.Op == OpAttend && attend.In[AttendPrior] != 0 && attend.Shift > 0, "attention KL", v, v)
-	return v.graph.apply(signature(OpAttentionKL, attend.Groups.Tasks(), 1, v))
+	return v.graph.apply(v.graph.add(OpAttentionKL, attend.Groups.Tasks(), 1, v))
 }
 
 // AttentionWeights takes the output of an Attend and returns the pair matrix of its normalised
@@ -88,5 +89,5 @@ func (v Value) AttentionKL() Value {
 func (v Value) AttentionWeights() Value {
 	attend := v.graph.Node(v.Ref)
 	mustFit(attend.Op == OpAttend, "attention weights", v, v)
-	return v.graph.apply(signature(OpAttentionWeights, v.Rows, attend.Keys.Widest(), v))
+	return v.graph.apply(v.graph.add(OpAttentionWeights, v.Rows, attend.Keys.Widest(), v))
 }

@@ -92,8 +92,9 @@ type Graph struct {
 	Fixed []Node
 
 	fixedRefs map[Signature]Ref
-	// weightRefs spares the commonest fixed nodes the hashing of a whole signature.
-	weightRefs map[Param]Ref
+	// weightRefs spares the commonest fixed nodes the hashing of a whole signature. It holds the weight
+	// last asked for at each offset.
+	weightRefs map[int]Ref
 	floats     Arena[float32]
 	ints       Arena[int32]
 }
@@ -148,40 +149,39 @@ func (v Value) Present() bool { return v.Ref != 0 }
 // Graph returns the graph that v belongs to.
 func (v Value) Graph() *Graph { return v.graph }
 
-// record adds a node that carries data of the batch.
-func (g *Graph) record(n Node) Value {
-	g.Nodes = append(g.Nodes, n)
-	return Value{g, Ref(len(g.Nodes)), n.Rows, n.Cols}
+// add appends a node, for the caller to complete and hand to record or apply. Filling it in place spares
+// copies that would take longer than many a small op.
+func (g *Graph) add(op Op, rows, cols int, inputs ...Value) *Node {
+	g.Nodes = append(g.Nodes, Node{})
+	n := &g.Nodes[len(g.Nodes)-1]
+	n.Op, n.Rows, n.Cols = op, rows, cols
+	for i := range inputs {
+		n.In[i] = inputs[i].Ref
+	}
+	return n
 }
 
-// apply adds a node that its signature defines, as a fixed one if all its inputs are.
-func (g *Graph) apply(s Signature) Value {
-	for _, in := range s.In {
-		if in > 0 {
-			// Filling the node in place spares two copies of it.
-			g.Nodes = append(g.Nodes, Node{})
-			g.Nodes[len(g.Nodes)-1].Signature = s
-			return Value{g, Ref(len(g.Nodes)), s.Rows, s.Cols}
+// record returns the value of the node just added, which depends on the batch.
+func (g *Graph) record(n *Node) Value { return Value{g, Ref(len(g.Nodes)), n.Rows, n.Cols} }
+
+// apply is record for a node that its signature defines. If all its inputs are fixed, so is it.
+func (g *Graph) apply(n *Node) Value {
+	for i := range n.In {
+		if n.In[i] > 0 {
+			return g.record(n)
 		}
 	}
-	ref, known := g.fixedRefs[s]
+	g.Nodes = g.Nodes[:len(g.Nodes)-1]
+	ref, known := g.fixedRefs[n.Signature]
 	if !known {
 		if g.fixedRefs == nil {
-			g.fixedRefs, g.weightRefs = map[Signature]Ref{}, map[Param]Ref{}
+			g.fixedRefs, g.weightRefs = map[Signature]Ref{}, map[int]Ref{}
 		}
-		g.Fixed = append(g.Fixed, Node{Signature: s})
+		g.Fixed = append(g.Fixed, *n)
 		ref = Ref(-len(g.Fixed))
-		g.fixedRefs[s] = ref
+		g.fixedRefs[n.Signature] = ref
 	}
-	return Value{g, ref, s.Rows, s.Cols}
-}
-
-func signature(op Op, rows, cols int, inputs ...Value) Signature {
-	s := Signature{Op: op, Rows: rows, Cols: cols}
-	for i, in := range inputs {
-		s.In[i] = in.Ref
-	}
-	return s
+	return Value{g, ref, n.Rows, n.Cols}
 }
 
 // mustFit panics when shapes disagree, which is a fault in a model and never in a user's data.

@@ -16,9 +16,10 @@ func (v Value) Kernel(k Kernel, groups Groups, w Value, keys Groups) Value {
 
 func (v Value) pairwise(op Op, setting int, groups Groups, w Value, keys Groups) Value {
 	mustFit(v.Cols == w.Cols && v.Rows == groups.Rows() && w.Rows == keys.Rows(), "pairs", v, w)
-	s := signature(op, v.Rows, keys.Widest(), v, w)
-	s.Int = setting
-	return v.graph.record(Node{Signature: s, Groups: groups, Keys: keys})
+	n := v.graph.add(op, v.Rows, keys.Widest(), v, w)
+	n.Int = setting
+	n.Groups, n.Keys = groups, keys
+	return v.graph.record(n)
 }
 
 // Covariance is the pair matrix
@@ -52,13 +53,17 @@ func (c Covariance) Pairs() Value {
 	for i, shape := range [...][2]int{{rows, wide}, {rows, wide}, {rows, 1}, {rows, 1}, {keys, 1}, {rows, c.Features.Cols}, {keys, c.Features.Cols}} {
 		mustFit(shape == [2]int{inputs[i].Rows, inputs[i].Cols}, "covariance", inputs[i], Value{Rows: shape[0], Cols: shape[1]})
 	}
-	return c.Smooth.graph.record(Node{Signature: signature(OpCovariance, rows, wide, inputs[:]...), Groups: c.Groups, Keys: c.Keys})
+	n := c.Smooth.graph.add(OpCovariance, rows, wide, inputs[:]...)
+	n.Groups, n.Keys = c.Groups, c.Keys
+	return c.Smooth.graph.record(n)
 }
 
 // Apply multiplies the pair matrix v by each task's rows of w: Σ_j v_ij w_j.
 func (v Value) Apply(groups Groups, w Value, keys Groups) Value {
 	mustFit(v.Cols == keys.Widest() && v.Rows == groups.Rows() && w.Rows == keys.Rows(), "apply", v, w)
-	return v.graph.record(Node{Signature: signature(OpApply, v.Rows, w.Cols, v, w), Groups: groups, Keys: keys})
+	n := v.graph.add(OpApply, v.Rows, w.Cols, v, w)
+	n.Groups, n.Keys = groups, keys
+	return v.graph.record(n)
 }
 
 // WhitenJitter is the share of each diagonal element that Whiten adds to it for a task of m points,
@@ -70,11 +75,15 @@ func WhitenJitter(m int) float32 { return 2e-6 + 4e-8*float32(m) }
 // rounding defeats the factorisation, the jitter grows.
 func (v Value) Whiten(noise Value, groups Groups) Value {
 	mustFit(v.Cols == groups.Widest() && v.Rows == groups.Rows() && noise.Rows == v.Rows && noise.Cols == 1, "whiten", v, noise)
-	return v.graph.record(Node{Signature: signature(OpWhiten, v.Rows, v.Cols, v, noise), Groups: groups})
+	n := v.graph.add(OpWhiten, v.Rows, v.Cols, v, noise)
+	n.Groups = groups
+	return v.graph.record(n)
 }
 
 // Diagonal returns, as a column, each point's own element in the pair matrix of a set with itself.
 func (v Value) Diagonal(groups Groups) Value {
 	mustFit(v.Cols == groups.Widest() && v.Rows == groups.Rows(), "diagonal", v, Value{Rows: groups.Rows()})
-	return v.graph.record(Node{Signature: signature(OpDiagonal, v.Rows, 1, v), Groups: groups})
+	n := v.graph.add(OpDiagonal, v.Rows, 1, v)
+	n.Groups = groups
+	return v.graph.record(n)
 }
