@@ -50,7 +50,8 @@ type Config struct {
 	Model string `toml:"model"`
 	// Preset is "paper" or "released", for the settings of the paper or of its authors' code.
 	Preset string `toml:"preset"`
-	// Network and Optimiser, if set, change the model's defaults, after any preset.
+	// Network and Optimiser, if set, change the model's defaults, after any preset. For hybrid, mixed and gp they
+	// are handed a Width, Heads and Rate of 0, which leaves those to the data.
 	Network   func(*Network)   `toml:"-"`
 	Optimiser func(*Optimiser) `toml:"-"`
 	// Plain trains as the paper does: the tasks are not perturbed, the last weights are kept, no other
@@ -139,7 +140,7 @@ func (c *Config) settings() (fit.Settings, error) {
 	case c.Resume && c.Checkpoint == "":
 		return s, diag.Usagef("resuming needs the name of the checkpoint")
 	}
-	if c.Network != nil {
+	if s.LeaveSize(); c.Network != nil {
 		c.Network((*Network)(&s.Network))
 	}
 	if c.Optimiser != nil {

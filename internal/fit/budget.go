@@ -21,6 +21,8 @@ import (
 func (s Settings) withChoices(d Data) (_ Settings, err error) {
 	traits, typical := model.TraitsOf(s.Network.Name), sample(d.source(&s), len(d.Shape().Outputs), len(d.byOutput(make([]float64, len(d.Shape().Outputs)))))
 	tasks, rows := d.size()
+	const manyRows = 30_000
+	s = s.sized(0 < rows && rows < manyRows)
 	most := 20.0
 	if t, ok := d.(Table); ok && t.Schema.Series != nil {
 		most = 4                           // Every series asks much the same of a network.
@@ -76,11 +78,11 @@ func sample(source train.Source, latents, outputs int) (sizes episodeSizes) {
 	return sizes
 }
 
-// usefulSteps spends a fixed amount of work, about half a minute on two fast cores, unless the rows are
+// usefulSteps spends a fixed amount of work, about 20 s on two fast cores, unless the rows are
 // too few to need it. Under a time limit only the data bound it: on few rows, a very long run would have
 // overfitted before it was first judged. A very large table gets at most so many times the work.
 func (s *Settings) usefulSteps(typical episodeSizes, rows int, most float64) int {
-	const budget, leastSteps, mostPasses = 8e6, 400, 250
+	const budget, leastSteps, mostPasses = 8e6, 400, 120
 	steps := budget / (typical.work * float64(s.Batch*s.Ensemble))
 	passes := float64(rows) / (typical.targets * float64(s.Batch))
 	if s.Time > 0 {

@@ -29,10 +29,11 @@ type Result struct {
 	byFold []*ensemble.Ensemble
 }
 
-// alone returns each fold's ensemble of one network with its weights.
+// alone returns each fold's ensemble of one network with its weights. It believes wild readings within the
+// range of training, since whether to doubt them is settled last.
 func (r *run) alone(networks []*ensemble.Network, weights [][]float32) (byFold []*ensemble.Ensemble) {
 	for i, f := range r.folds {
-		byFold = append(byFold, &ensemble.Ensemble{Shape: f.shape})
+		byFold = append(byFold, &ensemble.Ensemble{Shape: f.shape, Calibration: slices.Repeat([]score.Calibration{{Jumpy: true}}, len(f.shape.Outputs))})
 		byFold[i].Add(networks[i].With(weights[i]), 1)
 	}
 	return byFold

@@ -42,16 +42,18 @@ type best struct {
 	// Weights holds each network's from when the held-out loss was Loss.
 	Weights [][]float32
 	Loss    float64
-	// Stale counts the judgements since then.
+	// Mark is the loss at the last worthwhile gain, and Stale counts the judgements since then.
+	Mark    float64
 	Stale   int
 	Stopped bool
 }
 
 // judgements is how often a run is scored on its held-out episodes, and patience after how many that
-// bring no gain a kind stops.
+// bring no worthwhile gain, as a share of the error, a kind stops.
 const (
 	judgements = 12
-	patience   = 4
+	patience   = 3
+	worthwhile = 0.005
 )
 
 const judgingDraws = 4
@@ -97,8 +99,12 @@ func (r *run) build() error {
 	s := &r.settings
 	backends := train.NewPool(s.Backend)
 	for place, settings := range s.kinds() {
-		k, few := &kind{best: best{Loss: math.Inf(1)}}, settings
+		k, few := &kind{best: best{Loss: math.Inf(1), Mark: math.Inf(1)}}, settings
 		r.kinds, few.Draws = append(r.kinds, k), min(few.Draws, judgingDraws)
+		batch := s.Batch
+		if place > 0 { // A companion has less to learn.
+			batch = (batch + 1) / 2
+		}
 		for i, f := range r.folds {
 			shape := f.scaling.Shape(f.shape)
 			n, err := ensemble.NewNetwork(settings, shape)
@@ -109,7 +115,7 @@ func (r *run) build() error {
 			n.Scaling, judged.Scaling = f.scaling, f.scaling
 			k.networks, k.judged = append(k.networks, n), append(k.judged, judged)
 			k.trainers = append(k.trainers, train.New(train.Job{
-				Network: n.Model, Layout: n.Layout, Shape: shape, Source: f.source, Optimiser: s.Optimiser, Batch: s.Batch,
+				Network: n.Model, Layout: n.Layout, Shape: shape, Source: f.source, Optimiser: s.Optimiser, Batch: batch,
 				Seed: ops.Hash(s.Seed, uint64(place*MaxEnsemble+i)), Threads: s.Threads / s.concurrent(), Backends: backends, Cluster: s.Cluster,
 			}))
 		}
@@ -200,12 +206,14 @@ func (r *run) judge() error {
 		if err != nil {
 			return err
 		}
-		if loss := r.heldOutLoss(outcomes); loss < k.Loss {
-			k.best = best{Weights: weights, Loss: loss}
-		} else {
-			k.Stale++
-			k.Stopped = r.stopEarly && k.Stale >= patience
+		loss := r.heldOutLoss(outcomes)
+		if loss < k.Loss {
+			k.Weights, k.Loss = weights, loss
 		}
+		if k.Stale++; loss < k.Mark-worthwhile {
+			k.Mark, k.Stale = loss, 0
+		}
+		k.Stopped = r.stopEarly && k.Stale >= patience
 	}
 	r.JudgingTime = time.Since(start)
 	return nil

@@ -66,6 +66,28 @@ func Defaults(name string) (Settings, error) {
 	return Settings{Network: network, Optimiser: optimiser, Batch: 16}, err
 }
 
+// LeaveSize leaves the width, the heads and the rate of a model that regresses to be chosen from the data.
+func (s *Settings) LeaveSize() {
+	if model.TraitsOf(s.Network.Name).Regresses {
+		s.Network.Width, s.Network.Heads, s.Optimiser.Rate = 0, 0, 0
+	}
+}
+
+// sized returns the settings with what LeaveSize left open filled in. Half the usual width does as well on
+// a small table, in two thirds of the time, and bears twice the rate.
+func (s Settings) sized(small bool) Settings {
+	usual, err := Defaults(s.Network.Name)
+	if err != nil || !model.TraitsOf(s.Network.Name).Regresses {
+		return s
+	}
+	n, rate := &usual.Network, usual.Optimiser.Rate
+	if small && s.Network.Width == 0 && s.Network.Heads == 0 {
+		n.Width, n.Heads, rate = n.Width/2, n.Heads/2, 2*rate
+	}
+	s.Network.Width, s.Network.Heads, s.Optimiser.Rate = cmp.Or(s.Network.Width, n.Width), cmp.Or(s.Network.Heads, n.Heads), cmp.Or(s.Optimiser.Rate, rate)
+	return s
+}
+
 // The limits on settings.
 const (
 	MaxEnsemble   = 32
@@ -75,7 +97,8 @@ const (
 )
 
 // Check refuses settings that cannot be trained with.
-func (s *Settings) Check() error {
+func (s Settings) Check() error {
+	s = s.sized(false)
 	o := &s.Optimiser
 	if err := cmp.Or(
 		diag.InRange("steps", s.Steps, 0, 1e9),

@@ -156,6 +156,7 @@ func (t Table) sourceIn(shape *task.Shape, scaling task.Scaling, s *Settings) tr
 		source.chances.add(math.Sqrt(float64(max(p.Rows, 64))))
 	}
 	if !s.Plain {
+		source.splitter.Brief = true
 		source.perturbation = task.Perturbation{Constants: task.Jitter(t.Tasks, shape), Forget: forgetting, Outlier: 0.03}
 	}
 	return source

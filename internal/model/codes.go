@@ -15,15 +15,19 @@ type code struct {
 	rows        []int
 }
 
+func newCode(label task.Label) code {
+	width := min(1+int(math.Round(math.Pow(float64(label.Size), 0.4))), 24)
+	return code{
+		Mean:  nn.NewParam(label.Size, width, nn.Direct, nn.Uniform(0.1)),
+		LogSD: nn.NewParam(label.Size, width, nn.Direct, nn.Constant(-1)),
+		rows:  label.Rows,
+	}
+}
+
 func newCodes(shape *task.Shape) []code {
 	codes := make([]code, len(shape.Labels))
 	for i, label := range shape.Labels {
-		width := min(1+int(math.Round(math.Pow(float64(label.Size), 0.4))), 24)
-		codes[i] = code{
-			Mean:  nn.NewParam(label.Size, width, nn.Direct, nn.Uniform(0.1)),
-			LogSD: nn.NewParam(label.Size, width, nn.Direct, nn.Constant(-1)),
-			rows:  label.Rows,
-		}
+		codes[i] = newCode(label)
 	}
 	return codes
 }
@@ -36,45 +40,49 @@ func codesWidth(codes []code) int {
 	return width
 }
 
-// lookUp returns the labels' embeddings side by side: their means or, in training, one draw for each
-// value and task.
-func lookUp(g *ops.Graph, codes []code, set *task.Set, r ops.Random) ops.Value {
+// embed returns some values' means or, in training, one draw for each value and task.
+func (c *code) embed(g *ops.Graph, values []int32, groups ops.Groups, r ops.Random) ops.Value {
 	const mostDraws = 512
-	var all ops.Value
-	for i := range codes {
-		c, labels := &codes[i], set.Labels[i]
-		embedded := c.Mean.On(g).Gather(labels)
-		if r.On() {
-			draws, picks := min(c.Mean.Rows, mostDraws), g.Ints(len(labels))
-			for t := range set.Groups.Tasks() {
-				for row := set.Groups[t]; row < set.Groups[t+1]; row++ {
-					picks[row] = int32(t*draws) + labels[row]%int32(draws)
-				}
-			}
-			noise := g.Normal(g.Even(set.Groups.Tasks(), draws), c.Mean.Cols, r.Fork(-1-i)).Gather(picks)
-			embedded = embedded.Add(c.LogSD.On(g).Gather(labels).Map(ops.Exp).Mul(noise))
+	embedded := c.Mean.On(g).Gather(values)
+	if !r.On() {
+		return embedded
+	}
+	draws, picks := min(c.Mean.Rows, mostDraws), g.Ints(len(values))
+	for t := range groups.Tasks() {
+		for row := groups[t]; row < groups[t+1]; row++ {
+			picks[row] = int32(t*draws) + values[row]%int32(draws)
 		}
-		all = ops.Concat(all, embedded)
+	}
+	noise := g.Normal(g.Even(groups.Tasks(), draws), c.Mean.Cols, r).Gather(picks)
+	return embedded.Add(c.LogSD.On(g).Gather(values).Map(ops.Exp).Mul(noise))
+}
+
+// kl returns some rows' part of the embeddings' KL to their prior. Each bears an equal share of its value's, times its weight.
+func (c *code) kl(g *ops.Graph, values []int32, weight func(row int) float32) ops.Value {
+	const temper = 0.3 // The full KL of a factorised posterior switches off dimensions that predict well.
+	shares := g.Floats(len(values))
+	for row, value := range values {
+		if shares[row] = 0; c.rows != nil {
+			shares[row] = temper * weight(row) / float32(max(c.rows[value], 1))
+		}
+	}
+	mean, logSD := c.Mean.On(g).Gather(values), c.LogSD.On(g).Gather(values)
+	kl := mean.Square().Add(logSD.Map(ops.Exp).Square()).Affine(0.5, -0.5).Sub(logSD)
+	return kl.RowSum().Mul(g.Input(shares, len(values), 1)).Sum()
+}
+
+// lookUp returns the labels' embeddings side by side.
+func lookUp(g *ops.Graph, codes []code, set *task.Set, r ops.Random) (all ops.Value) {
+	for i := range codes {
+		all = ops.Concat(all, codes[i].embed(g, set.Labels[i], set.Groups, r.Fork(-1-i)))
 	}
 	return all
 }
 
-// addCodesKL adds to a loss the targets' shares of the embeddings' KL to their prior. Each row bears
-// an equal share of its value's.
+// addCodesKL adds to a loss the targets' part of the embeddings' KL. The generic value has none.
 func addCodesKL(loss ops.Value, codes []code, targets *task.Set) ops.Value {
-	const temper = 0.3 // The full KL of a factorised posterior switches off dimensions that predict well.
-	g := loss.Graph()
-	for i := range codes {
-		c, labels := &codes[i], targets.Labels[i]
-		shares := g.Floats(len(labels))
-		for row, label := range labels {
-			if shares[row] = 0; label > 0 && c.rows != nil {
-				shares[row] = temper / float32(max(c.rows[label], 1))
-			}
-		}
-		mean, logSD := c.Mean.On(g).Gather(labels), c.LogSD.On(g).Gather(labels)
-		kl := mean.Square().Add(logSD.Map(ops.Exp).Square()).Affine(0.5, -0.5).Sub(logSD)
-		loss = loss.Add(kl.RowSum().Mul(g.Input(shares, len(labels), 1)).Sum())
+	for i, labels := range targets.Labels[:len(codes)] {
+		loss = loss.Add(codes[i].kl(loss.Graph(), labels, func(row int) float32 { return float32(min(labels[row], 1)) }))
 	}
 	return loss
 }

@@ -47,6 +47,7 @@ func (e exactGP) predict(t *testing.T, seen task.Points, at []float32) (mean, sd
 	if !factor.Factorize(k) || factor.SolveVecTo(&weights, y) != nil || factor.SolveVecTo(&explained, cross) != nil {
 		t.Fatal("the oracle's matrix is singular")
 	}
+	const freedom = 8 // where it starts
 	misfit, count := freedom+mat.Dot(y, &weights), freedom+float64(m)
 	variance := e.covariance(at, at) - mat.Dot(cross, &explained) + noise
 	return mat.Dot(cross, &weights), math.Sqrt(variance * misfit / count), -factor.LogDet()/2 - count/2*math.Log(misfit/freedom)

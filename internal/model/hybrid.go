@@ -25,6 +25,7 @@ type hybrid struct {
 	Head             nn.Linear
 	Shift, Stretch   nn.Linear
 	Choose           nn.Linear
+	Objective        objective
 
 	settings Settings
 }
@@ -36,7 +37,7 @@ func newHybrid(s Settings, shape *task.Shape) (Model, error) {
 	const waves = 32
 	components := []component{{ops.RBF, 1, 0.15}, {ops.RBF, 2, 0.1}, {ops.Matern52, 1.5, 0.3}, {ops.Exponential, 0.5, 0.2}}
 	d, outputs := s.Width, len(shape.Outputs)
-	h := &hybrid{Population: newPopulation(d, waves, shape), settings: s}
+	h := &hybrid{Population: newPopulation(d, waves, shape), Objective: newObjective(shape), settings: s}
 	h.Regression = newRegression(components, len(shape.Inputs)+learntPlaces, s, shape)
 	h.Pilot = newRegression([]component{{ops.Matern52, 1.5, 0.2}}, len(shape.Inputs)+learntPlaces, s, shape)
 	h.Embed = nn.NewMLP(h.Population.Mean.Weight.Rows+readingTraits*outputs, d, d)
@@ -142,7 +143,7 @@ func (h *hybrid) Process(g *ops.Graph, e *Encoding, targets *task.Set) Process {
 func (h *hybrid) Loss(g *ops.Graph, e *Encoding, batch *task.Batch) ops.Value {
 	h.Encode(g, e)
 	prediction, kl := h.answer(g, e, &batch.Target)
-	loss := addCodesKL(prediction.NLL(&batch.Target), h.Population.Codes, &batch.Target)
+	loss := h.Population.addKL(h.Objective.loss(prediction, &batch.Target), &batch.Target)
 	if weight := float32(h.settings.AttentionKL); weight > 0 {
 		loss = loss.Add(kl.Scale(weight / float32(len(h.Blocks))))
 	}

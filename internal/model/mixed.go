@@ -10,11 +10,12 @@ import (
 type mixed struct {
 	Population population
 	Regression regression
+	Objective  objective
 }
 
 func newMixed(s Settings, shape *task.Shape) (Model, error) {
 	components := []component{{ops.RBF, 1, 0.15}, {ops.Matern52, 1.5, 0.3}, {ops.Exponential, 0.5, 0.2}}
-	return &mixed{newPopulation(s.Width, 0, shape), newRegression(components, len(shape.Inputs)+learntPlaces, s, shape)}, nil
+	return &mixed{newPopulation(s.Width, 0, shape), newRegression(components, len(shape.Inputs)+learntPlaces, s, shape), newObjective(shape)}, nil
 }
 
 func (m *mixed) Encode(g *ops.Graph, e *Encoding) {
@@ -33,5 +34,5 @@ func (m *mixed) Process(g *ops.Graph, e *Encoding, targets *task.Set) Process {
 
 func (m *mixed) Loss(g *ops.Graph, e *Encoding, batch *task.Batch) ops.Value {
 	m.Encode(g, e)
-	return addCodesKL(m.Answer(g, e, &batch.Target).NLL(&batch.Target), m.Population.Codes, &batch.Target)
+	return m.Population.addKL(m.Objective.loss(m.Answer(g, e, &batch.Target), &batch.Target), &batch.Target)
 }

@@ -12,6 +12,7 @@ import (
 // population is what past tasks say about a point before anything is known of the new task.
 type population struct {
 	Codes []code
+	Knots knotCode
 	Waves nn.Linear
 	Net   nn.MLP
 	// Mean, Amplitude and Noise have a column per output; Features has a layer per output.
@@ -33,8 +34,8 @@ const (
 // newPopulation builds a net that also reads so many waves: sines of x, by which it can tell close
 // points apart.
 func newPopulation(width, waves int, shape *task.Shape) population {
-	p := population{shape: shape, Codes: newCodes(shape)}
-	inputs, outputs, coded := len(shape.Inputs), len(shape.Outputs), codesWidth(p.Codes)
+	p := population{shape: shape, Codes: newCodes(shape), Knots: newKnotCode(shape.Knots)}
+	inputs, outputs, coded := len(shape.Inputs), len(shape.Outputs), codesWidth(p.Codes)+p.Knots.width()
 	p.Waves = nn.Linear{
 		// Each wave runs over the inputs that vary within tasks, at its own scale.
 		Weight: nn.NewParam(inputs, waves, nn.Plain, func(rng *rand.Rand, input, wave int) float64 {
@@ -69,7 +70,7 @@ type described struct {
 
 func (p *population) describe(g *ops.Graph, set *task.Set, r ops.Random) described {
 	x, near := g.Input(set.X, set.Rows(), len(p.shape.Inputs)), p.nearTraining(g, set)
-	known := ops.Concat(near, lookUp(g, p.Codes, set, r))
+	known := ops.Concat(near, lookUp(g, p.Codes, set, r), p.Knots.lookUp(g, set, r))
 	var waves ops.Value
 	if p.Waves.Bias.Cols > 0 {
 		waves = p.Waves.Apply(near).Map(ops.Sin)
@@ -85,6 +86,11 @@ func (p *population) describe(g *ops.Graph, set *task.Set, r ops.Random) describ
 		mean: all.Columns(0, outputs), amplitude: all.Columns(outputs, outputs), noise: all.Columns(2*outputs, outputs),
 		features: all.Columns(features, all.Cols-features),
 	}
+}
+
+// addKL adds to a loss the targets' part of the embeddings' KL.
+func (p *population) addKL(loss ops.Value, targets *task.Set) ops.Value {
+	return p.Knots.addKL(addCodesKL(loss, p.Codes, targets), targets)
 }
 
 // nearTraining returns x held within a little of the range of training, since a net says nothing

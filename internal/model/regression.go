@@ -22,6 +22,9 @@ type regression struct {
 	Hyperparameters nn.Param `stored:"dials"`
 	// Rough holds the logs of the inverse lengths of the short-range term, which all columns share.
 	Rough nn.Param
+	// Freedom is the log of the Student process's degrees of freedom: how firmly a task's variance is known
+	// before its context is seen.
+	Freedom nn.Param
 
 	kernels []ops.Kernel
 	places  int
@@ -67,6 +70,7 @@ func newRegression(components []component, places int, s Settings, shape *task.S
 		}
 		return math.Log(nearness(shape, input))
 	})
+	r.Freedom = nn.NewParam(1, 1, nn.Direct, nn.Constant(math.Log(8)))
 	return r
 }
 
@@ -151,10 +155,6 @@ const (
 	keptPerColumn
 )
 
-// freedom is the degrees of freedom of the Student process: how firmly the overall variance is known
-// before the context is seen.
-const freedom = 8
-
 // prior returns the variance of each point's level.
 func (t *terms) prior() ops.Value {
 	return t.amplitude.Square().Mul(t.rough.Affine(1, 1)).Add(t.features.Square().RowSum())
@@ -192,6 +192,7 @@ func (r *regression) condition(kept []ops.Value, p described, hyperparameters op
 	s, groups := r.locate(p, hyperparameters), p.groups
 	rough := s.rough.Kernel(ops.Exponential, groups, s.rough, groups)
 	kept = append(kept, hyperparameters, s.rough)
+	freedom := r.Freedom.On(rough.Graph()).Map(ops.Exp)
 
 	for output := range r.outputs {
 		components, first := make([]terms, 0, mostComponents), output*len(r.kernels)
@@ -204,8 +205,8 @@ func (r *regression) condition(kept []ops.Value, p described, hyperparameters op
 			whitened := whitener.Apply(groups, residuals, groups)
 
 			// A context that does not fit, with a large Mahalanobis distance, stretches the variance.
-			misfit, count := whitened.Square().Pool(groups).Affine(1, freedom), seen.Pool(groups).Affine(1, freedom)
-			evidence := whitener.Diagonal(groups).Map(ops.Log).Mul(seen).Pool(groups).Sub(misfit.Scale(1.0 / freedom).Map(ops.Log).Mul(count.Scale(0.5)))
+			misfit, count := whitened.Square().Pool(groups).Add(freedom), seen.Pool(groups).Add(freedom)
+			evidence := whitener.Diagonal(groups).Map(ops.Log).Mul(seen).Pool(groups).Sub(misfit.Div(freedom).Map(ops.Log).Mul(count.Scale(0.5)))
 			kept = append(kept, t.place, t.amplitude, t.features, whitener, whitened, misfit.Div(count), evidence)
 		}
 	}

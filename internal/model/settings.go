@@ -97,6 +97,7 @@ func published(name string) Settings {
 func regressing(name string) Settings {
 	s := published(name)
 	s.Width, s.Heads, s.Layers, s.ScoreContext = 64, 4, 2, false
+	s.AttentionKL = 0.01 // At its full weight it flattens the attention.
 	return s
 }
 

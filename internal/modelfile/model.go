@@ -11,6 +11,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/heed-np/heed/internal/ensemble"
 	"github.com/heed-np/heed/internal/model"
@@ -121,14 +122,16 @@ func (s *stored) model(training, scores any) (*Model, error) {
 		if err != nil {
 			return nil, err
 		}
-		// Weights are allocated only if the file is large enough to hold them.
-		if room -= m.Layout.Count(); room < 0 {
+		// Weights are allocated only if the file is large enough to hold them, but for the few that format 1 lacks.
+		const spare = 1 << 16
+		if room -= m.Layout.Count(); room < -spare {
 			return nil, errors.New("it has fewer weights than its networks need")
 		}
-		if err := s.fill(m, i); err != nil {
+		filled, err := s.fill(m, i)
+		if err != nil {
 			return nil, err
 		}
-		e.Members, e.Shares, tensors = append(e.Members, m), append(e.Shares, stored.Share), tensors+len(m.Layout.Params)
+		e.Members, e.Shares, tensors = append(e.Members, m), append(e.Shares, stored.Share), tensors+filled
 	}
 	if tensors != len(s.entries) {
 		return nil, errors.New("it has tensors that its networks do not use")
@@ -152,23 +155,29 @@ func (m *member) build(shape *task.Shape) (*ensemble.Network, error) {
 	return n, err
 }
 
-// fill gives a network the weights of the member at a place in the file.
-func (s *stored) fill(m *ensemble.Network, place int) error {
+// fill gives a network the weights of the member at a place in the file, and returns how many tensors it read.
+func (s *stored) fill(m *ensemble.Network, place int) (tensors int, _ error) {
 	m.Weights = make([]float32, m.Layout.Size)
 	for _, p := range m.Layout.Params {
 		name, weights := tensorName(place, p.Name), p.In(m.Weights)
+		// Format 1 held the degrees of freedom where they now start, and trained on the NLL alone.
+		if s.version == 1 && (strings.HasSuffix(name, ".freedom") || p.Name == "objective.unit") {
+			weights[0] = float32(p.Start(nil, 0, 0))
+			continue
+		}
 		data, err := s.bytes(name, "F32")
 		if err != nil {
-			return err
+			return 0, err
 		}
 		if len(data) != 4*len(weights) || !slices.Equal(s.entries[name].Shape, []int{p.Rows, p.Cols}) {
-			return fmt.Errorf("the tensor %q has the wrong shape", name)
+			return 0, fmt.Errorf("the tensor %q has the wrong shape", name)
 		}
 		for i := range weights {
 			if weights[i] = math.Float32frombits(binary.LittleEndian.Uint32(data[4*i:])); !finite(weights[i]) {
-				return errNotFinite
+				return 0, errNotFinite
 			}
 		}
+		tensors++
 	}
-	return nil
+	return tensors, nil
 }

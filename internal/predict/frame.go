@@ -84,6 +84,8 @@ type frame struct {
 	shift, scale float32
 	// doubt is how far the frame is from the identity, in widths of that range.
 	doubt float32
+	// unsure is the deviation that this adds, which readings soon settle.
+	unsure float32
 	// unexplained is a deviation to add to every prediction, outside the frame.
 	unexplained float32
 }
@@ -105,7 +107,7 @@ func newFrame(context task.Points, shape *task.Shape, output int) frame {
 	// A task far out lands in the middle of the range, where nothing pulls it back.
 	doubt := max(median-inside, inside-median)/width + (scale - 1)
 	inside += ((trained.Low+trained.High)/2 - inside) * min(doubt, 1)
-	return frame{shift: median - inside*scale, scale: scale, doubt: doubt}
+	return frame{shift: median - inside*scale, scale: scale, doubt: doubt, unsure: min(doubt, 1) / 2 / float32(len(sorted))}
 }
 
 // restore takes a prediction out of the frame, and widens it for the frame's doubt and for lying
@@ -114,8 +116,7 @@ func (f frame) restore(m dist.Mixture, beyond float32) {
 	if f.doubt == 0 && beyond == 0 && f.unexplained == 0 {
 		return
 	}
-	doubt := min(f.doubt, 1)
-	stretch, added := 1+doubt+min(beyond, 1), hypot(doubt/2+beyond*beyond/(1+beyond)/2, f.unexplained/f.scale)
+	stretch, added := 1+min(f.doubt, 1)+min(beyond, 1), hypot(f.unsure+beyond*beyond/(1+beyond)/2, f.unexplained/f.scale)
 	for i := range m.Mean {
 		m.Mean[i], m.SD[i] = m.Mean[i]*f.scale+f.shift, hypot(m.SD[i]*stretch, added)*f.scale
 	}

@@ -30,6 +30,7 @@ func (s *Schema) Refit(d *Data) (task.Shape, task.Scaling) {
 		}
 		scaling.Inputs = append(scaling.Inputs, same)
 	}
+	shape.Knots = task.FindKnots(d.Tasks, &shape, s.OrderInput())
 	for column := range s.X {
 		x, input := &s.X[column], s.Input(column)
 		if input < 0 {

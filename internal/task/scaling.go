@@ -25,7 +25,7 @@ func (s *Scaling) Check(shape *Shape) error {
 	if len(s.Inputs) != len(shape.Inputs) || len(s.Outputs) != len(shape.Outputs) || slices.ContainsFunc(s.Marks, misplaced) || slices.ContainsFunc(s.Outputs, flat) {
 		return errors.New("a network's scaling does not match the columns")
 	}
-	var err error
+	err := shape.Knots.Check(len(shape.Inputs))
 	for _, l := range slices.Concat(s.Inputs, s.Outputs) {
 		err = cmp.Or(err, l.Check())
 	}
@@ -74,6 +74,16 @@ func (s *Scaling) Shape(from *Shape) *Shape {
 	}
 	for i, l := range s.Outputs {
 		to.Outputs[i] = Output{Low: l.Forward(from.Outputs[i].Low), High: l.Forward(from.Outputs[i].High), Split: from.Outputs[i].Split}
+	}
+	if k := from.Knots; k != nil {
+		to.Knots = &Knots{Inputs: k.Inputs, Rows: k.Rows}
+		for _, at := range k.At {
+			at = slices.Clone(at)
+			for i, d := range k.Inputs {
+				at[i] = s.Inputs[d].Forward(at[i])
+			}
+			to.Knots.At = append(to.Knots.At, at)
+		}
 	}
 	return to
 }

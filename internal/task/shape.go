@@ -7,6 +7,8 @@ type Shape struct {
 	Inputs  []Input  `json:"inputs"`
 	Labels  []Label  `json:"labels"`
 	Outputs []Output `json:"outputs"`
+	// Knots is nil unless a network's tasks share their points.
+	Knots *Knots `json:"knots,omitempty"`
 }
 
 // Input is one standardised number of x.

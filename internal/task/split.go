@@ -28,13 +28,25 @@ type Splitter struct {
 	Order int
 	// ForecastShare is the chance that the context precedes the targets.
 	ForecastShare float64
+	// Brief makes long contexts rare, unless Context is set. They cost many times as much, and teach little more.
+	Brief bool
 }
 
 // The sizes of an episode unless the splitter sets them.
 const (
 	usualContext = 128
+	briefContext = 40
 	usualTargets = 48
 )
+
+// most draws the limit on a context.
+func (s *Splitter) most(rng *rand.Rand) int {
+	const longShare = 0.1
+	if s.Brief && rng.Float64() > longShare {
+		return briefContext
+	}
+	return usualContext
+}
 
 // Split makes e an episode of a task that has at least one row.
 func (s *Splitter) Split(e *Episode, p Points, rng *rand.Rand) {
@@ -52,7 +64,7 @@ func (s *Splitter) Split(e *Episode, p Points, rng *rand.Rand) {
 
 // forecast picks rows on both sides of a cut, and returns how many are before it.
 func (s *Splitter) forecast(e *Episode, p Points, rng *rand.Rand) (shown int) {
-	cut, most := rng.IntN(p.Rows), usualContext
+	cut, most := rng.IntN(p.Rows), s.most(rng)
 	if s.Context.Set() {
 		cut, most = s.Context.Draw(rng, p.Rows-1), s.Context.Max
 	}
@@ -80,7 +92,7 @@ func (s *Splitter) contextSize(rng *rand.Rand, limit int) int {
 	if s.Context.Set() {
 		return s.Context.Draw(rng, limit)
 	}
-	limit = min(limit, usualContext)
+	limit = min(limit, s.most(rng))
 	if rng.IntN(2) == 0 {
 		return rng.IntN(limit + 1)
 	}
