@@ -121,12 +121,13 @@ func TestMemoryIsBoundedForAnyNumberOfTasksAndOutputs(t *testing.T) {
 }
 
 func TestTrainingThatCannotFitIsRefusedAtOnce(t *testing.T) {
-	tasks := sines(1, 4, 150)
-	vast := heed.Config{Network: func(n *heed.Network) { n.Width, n.Layers = 1024, 24 }}
-	wide := heed.Config{Y: numbered("y", 256)}
+	const rows = 200
+	tasks := sines(1, 4, rows)
+	vast := heed.Config{Steps: 1, Network: func(n *heed.Network) { n.Width, n.Layers = 1024, 24 }}
+	wide := heed.Config{Steps: 1, Y: numbered("y", 256), ContextSize: heed.Range{Min: 1, Max: rows - 1}}
 	for _, cfg := range []heed.Config{vast, wide} {
 		for i := range tasks {
-			tasks[i].Y = slices.Repeat(tasks[i].Y[:150], max(len(cfg.Y), 1))
+			tasks[i].Y = slices.Repeat(tasks[i].Y[:rows], max(len(cfg.Y), 1))
 		}
 		var err error
 		if peak := peakLive(func() { _, err = heed.TrainFloats(t.Context(), tasks, cfg) }); peak > 200e6 {
