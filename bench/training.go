@@ -143,8 +143,9 @@ func (b *bench) step() {
 		compare(j.String()+", peers with heed's algebra", j, folded, ahead)
 	}
 
-	// The difference of two runs leaves out reading, scoring and saving, which both do alike.
-	const fewer, more = 12, 312
+	// The difference of two runs leaves out reading, scoring and saving, which both do alike. A very short run's
+	// scoring takes longer, which would flatter the step.
+	const fewer, more = 100, 400
 	args := append(b.trainingArgs(600, 50), "--model", "npsa", "--batch", "100", "--context-size", "24", "--target-size", "13", "--steps")
 	took := b.race(b.on(tunedMalloc, paperStep), b.ours(paperStep.asTrained()), b.timeRun(args, fewer), b.timeRun(args, more), b.ours(paperStep))
 	header(paperStep.String(), "heed", "PyTorch in float32, malloc tuned", "Ratio", "Target")
