@@ -2,6 +2,7 @@ package heed
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/heed-np/heed/internal/dist"
@@ -57,6 +58,10 @@ type Column struct {
 	// Seasons lists the cycles of a date that the model sees: "day", "week" or "year".
 	Seasons []string `json:"seasons,omitempty"`
 	Labels  []string `json:"labels,omitempty"`
+	// Median is that of an x: for labels a place in Labels, and for relative time from the start. Whole says
+	// that its usual values are whole numbers. Models of format 1 have neither.
+	Median *float64 `json:"median,omitempty"`
+	Whole  bool     `json:"whole,omitempty"`
 
 	// The rest is for a y. Reading is its kind: "number", "steps" (of Step), "class" or "grades".
 	Reading string  `json:"reading,omitempty"`
@@ -120,7 +125,16 @@ func describeColumns(s *schema.Schema) Columns {
 		}
 	}
 	for i := range s.X {
-		c.X = append(c.X, input(&s.X[i]))
+		x := input(&s.X[i])
+		if s.Population != nil {
+			typical := s.Population.Typical[i]
+			x.Median = new(typical[len(typical)/2])
+			x.Whole = x.Kind == table.Number && !slices.ContainsFunc(typical, func(v float64) bool { return v != math.Round(v) })
+			if x.Kind == table.Label { // whose ids count from 1
+				*x.Median = max(*x.Median-1, 0)
+			}
+		}
+		c.X = append(c.X, x)
 	}
 	for i := range s.Past {
 		c.Past = append(c.Past, input(&s.Past[i].X))

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/url"
 	"reflect"
 	"slices"
 	"strings"
@@ -204,7 +205,7 @@ func (c *call) checkAnswer(copies, columns int, chances bool) error {
 
 // post makes a route of the method that answers one kind of request.
 func post[R interface{ rows() query }](s *Server, answer func(*R, context.Context, *call) (*table.Table, []heed.Warning, error)) handler {
-	respond := func(ctx context.Context, body []byte) ([]byte, error) {
+	return s.gated(jsonType, func(ctx context.Context, _ url.Values, body []byte) ([]byte, error) {
 		var request R
 		if err := decode(body, &request); err != nil {
 			return nil, err
@@ -218,7 +219,11 @@ func post[R interface{ rows() query }](s *Server, answer func(*R, context.Contex
 			return nil, err
 		}
 		return encode(rows, warnings)
-	}
+	})
+}
+
+// gated makes a route that reads a request's body and responds to it, within the limits.
+func (s *Server) gated(contentType string, respond func(context.Context, url.Values, []byte) ([]byte, error)) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		if r.ContentLength > maxBodyBytes {
 			return errBodySize
@@ -229,11 +234,11 @@ func post[R interface{ rows() query }](s *Server, answer func(*R, context.Contex
 				return readProblem(err)
 			}
 			err = s.gate.work(r.Context(), func(ctx context.Context) (err error) {
-				body, err = respond(ctx, body)
+				body, err = respond(ctx, r.URL.Query(), body)
 				return err
 			})
 			if err == nil {
-				write(w, http.StatusOK, jsonType, body)
+				write(w, http.StatusOK, contentType, body)
 			}
 			return err
 		})

@@ -8,8 +8,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/chromedp/chromedp"
-
 	"github.com/heed-np/heed"
 )
 
@@ -63,22 +61,4 @@ func TestLabelsCountTowardsTheAnswersSize(t *testing.T) {
 	if got := ask(s, "POST", "/v1/suggest", `{"grid": ["age=50", "day=1:3:1"], "goal": "<b>"}`); got.Code != 200 {
 		t.Errorf("a label as the goal gave %s", got.Body)
 	}
-}
-
-func TestThePageShowsChancesAndSaysWhatItCannotSend(t *testing.T) {
-	b := openTab(t, must(New(ward(), Options{})))
-	b.awaitCount(".band", "6")
-	b.await(`unsent.textContent.includes("dose, lab") && chart.textContent.includes("<b>")`)
-	at := value[[2]float64](b, `(({left, top, width, height}) => [left + width * 0.8, top + height * 0.75])(chart.getBoundingClientRect())`)
-	b.do(chromedp.MouseClickXY(at[0], at[1]), chromedp.Click("#curves"))
-	b.awaitCount(".curve", "8")
-	b.await(`/^1 observation.* pain is most likely <b> \(\d+%\)/.test(document.getElementById("status").textContent) && !chart.innerHTML.includes("NaN")`)
-	b.await(`document.documentElement.scrollWidth <= 360`)
-	b.screenshot("labels.png")
-
-	value[any](b, `up.value = 2, up.dispatchEvent(new Event("change")), scrollTo(0, 0), null`)
-	b.awaitCount(".band", "2")
-	b.do(chromedp.MouseClickXY(at[0], at[1]))
-	b.awaitCount(".observation", "1")
-	b.await(`/falls is about \d \(90%: \d to \d\)/.test(document.getElementById("status").textContent) && !error.textContent`)
 }

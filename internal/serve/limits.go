@@ -10,6 +10,7 @@ import (
 const (
 	maxBodyBytes   = 4 << 20
 	maxAnswerBytes = 64 << 20
+	maxFileBytes   = 16 << 20  // unpacked
 	maxRows        = 100_000   // of context, and of at
 	maxCells       = 2_000_000 // rows times different names
 

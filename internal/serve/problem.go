@@ -29,6 +29,14 @@ type problem struct {
 
 func (p *problem) Error() string { return p.Detail }
 
+// placed adds the place of an error, if that is in a table.
+func (p *problem) placed(err error) *problem {
+	if cell, ok := errors.AsType[*table.Error](err); ok {
+		p.Table, p.Row, p.Column = cell.Source, cell.Line, cell.Column
+	}
+	return p
+}
+
 // statusClientLeft is nginx's status for a request whose sender did not wait.
 const statusClientLeft = 499
 
@@ -41,14 +49,10 @@ func asProblem(err error) *problem {
 	if p, ok := errors.AsType[*problem](err); ok {
 		return p
 	}
-	if cell, ok := errors.AsType[*table.Error](err); ok {
-		p := callersFault(err)
-		p.Table, p.Row, p.Column = cell.Source, cell.Line, cell.Column
-		return p
-	}
+	_, inTable := errors.AsType[*table.Error](err)
 	switch {
-	case errors.Is(err, heed.ErrUsage):
-		return callersFault(err)
+	case inTable || errors.Is(err, heed.ErrUsage):
+		return callersFault(err).placed(err)
 	case errors.Is(err, context.DeadlineExceeded):
 		return problemf(http.StatusUnprocessableEntity, "the work took more than %v; ask for less at a time", workTime)
 	case errors.Is(err, context.Canceled):

@@ -1,4 +1,4 @@
-// Package serve answers HTTP requests with a model, and holds a page to try it on.
+// Package serve answers HTTP requests with a model, and holds a page to use it from.
 package serve
 
 import (
@@ -9,6 +9,7 @@ import (
 	"embed"
 	"encoding/json"
 	"errors"
+	"io/fs"
 	"log/slog"
 	"net"
 	"net/http"
@@ -80,14 +81,19 @@ func New(m *heed.Model, o Options) (*Server, error) {
 		"/v1/when":      {http.MethodPost, false, post(s, (*whenRequest).answer)},
 		"/v1/explain":   {http.MethodPost, false, post(s, (*explainRequest).answer)},
 		"/v1/suggest":   {http.MethodPost, false, post(s, (*suggestRequest).answer)},
+		"/v1/read":      {http.MethodPost, false, s.gated(jsonType, s.readFile)},
+		"/v1/write":     {http.MethodPost, false, s.gated("application/octet-stream", writeFile)},
 		"/v1/model":     {http.MethodGet, false, constant(jsonType, description)},
 		"/metrics":      {http.MethodGet, false, s.metrics.serve},
 		"/healthz":      {http.MethodGet, true, constant(jsonType, []byte(`{"status":"ok"}`+"\n"))},
 		"/openapi.json": {http.MethodGet, true, file(jsonType, "openapi.json")},
 		"/":             {http.MethodGet, true, file("text/html; charset=utf-8", "page/index.html")},
-		"/page.css":     {http.MethodGet, true, file("text/css; charset=utf-8", "page/page.css")},
-		"/page.js":      {http.MethodGet, true, file("text/javascript; charset=utf-8", "page/page.js")},
-		"/chart.js":     {http.MethodGet, true, file("text/javascript; charset=utf-8", "page/chart.js")},
+	}
+	for pattern, contentType := range map[string]string{"page/*.css": "text/css", "page/*.js": "text/javascript"} {
+		names, _ := fs.Glob(files, pattern) // which is well formed
+		for _, name := range names {
+			s.routes[strings.TrimPrefix(name, "page")] = route{http.MethodGet, true, file(contentType+"; charset=utf-8", name)}
+		}
 	}
 	return s, nil
 }
