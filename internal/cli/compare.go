@@ -48,14 +48,18 @@ rest. All models are scored on the same splits. --steps and --time are the budge
 				return err
 			}
 			a.warn(c.Warnings)
-			if err := a.report(r, c, evaluations(c), func(w io.Writer) { printScores(w, comparisonTables(c), c.Verdict) }); err != nil || r.page == "" {
+			if err := a.report(r, c, evaluations(c), func(w io.Writer) { printComparison(w, c) }); err != nil || r.page == "" {
 				return err
 			}
 			examples, err := last[c.Use].Split(heed.Range{}, a.seed)
 			if err != nil {
 				return err
 			}
-			return writePage(ctx, r.page, comparisonPage(c, examples))
+			page := comparisonPage(c, examples)
+			if page.Importance, err = importance(ctx, last[c.Use], heed.EvaluateOptions{Seed: a.seed, Threads: a.threads}); err != nil {
+				return err
+			}
+			return writePage(ctx, r.page, page)
 		},
 	}
 	flags := cmd.Flags()
@@ -73,6 +77,10 @@ func evaluations(c *heed.Comparison) (all []*heed.Evaluation) {
 		all = append(all, &c.Models[i].Evaluation)
 	}
 	return all
+}
+
+func printComparison(w io.Writer, c *heed.Comparison) {
+	printScores(w, append(comparisonTables(c), informationTable(evaluations(c)...)), c.Verdict)
 }
 
 func comparisonTables(c *heed.Comparison) (tables []report.Table) {
@@ -93,5 +101,5 @@ func comparisonTables(c *heed.Comparison) (tables []report.Table) {
 		header := append([]string{o.Column, "model"}, scoreHeader(o.All)...)
 		tables = append(tables, report.Table{Header: append(header, report.Measures(o.All)[1].Name+" behind best"), Rows: rows})
 	}
-	return append(tables, informationTable(evaluations(c)...))
+	return tables
 }

@@ -99,6 +99,9 @@ func (a *app) demo(ctx context.Context, dir string) error {
 	printLines(a.stdout, e.Verdict)
 	printf(a.stdout, "\nThe first verdict covers tools with any number of readings, and this one those with %d. A line is poorest with few.\n", demoSeenRows)
 	page := evaluationPage(e, report.Query{Model: m, Seen: seen, At: later})
+	if page.Importance, err = importance(ctx, page.Examples, heed.EvaluateOptions{Threads: a.threads}); err != nil {
+		return err
+	}
 	if err := folder.write("report.html", func(path string) error { return writePage(ctx, path, page) }); err != nil {
 		return err
 	}

@@ -79,10 +79,10 @@ func (a *app) evaluate(cmd *cobra.Command, modelPath string, q *query, split boo
 		return err
 	}
 	page := evaluationPage(e, in)
+	if page.Importance, err = importance(ctx, in, options); err != nil {
+		return err
+	}
 	if split {
-		if page.Importance, _, err = in.Model.Importance(ctx, in.At, options); err != nil {
-			return err
-		}
 		if page.Examples, err = in.Split(options.ContextSize, a.seed); err != nil {
 			return err
 		}

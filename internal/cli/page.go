@@ -3,13 +3,16 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/heed-np/heed"
 	"github.com/heed-np/heed/internal/atomicfile"
 	"github.com/heed-np/heed/internal/report"
+	"github.com/heed-np/heed/table"
 )
 
 // check reports, before any long work, why a report could not be written. It reads -o FILE.html as --report.
@@ -35,8 +38,23 @@ func evaluationPage(e *heed.Evaluation, examples report.Query) *report.Page {
 }
 
 func comparisonPage(c *heed.Comparison, examples report.Query) *report.Page {
+	chosen := c.Models[slices.IndexFunc(c.Models, func(m heed.Contender) bool { return m.Model == c.Use })].Verdict
 	return &report.Page{
 		Title:   "Which model to use for " + strings.Join(examples.Model.Y(), ", "),
-		Verdict: c.Verdict, Warnings: c.Warnings, Evaluations: evaluations(c), Examples: examples, Tables: comparisonTables(c),
+		Verdict: c.Verdict[:len(c.Verdict)-len(chosen)], Chosen: chosen, // which ends the whole verdict
+		Warnings: c.Warnings, Evaluations: evaluations(c), Examples: examples, Tables: comparisonTables(c),
 	}
+}
+
+// importance says which inputs matter on a query's tasks. It returns nil, and so leaves that out of a page, if
+// they cannot be split afresh, as when each has one reading.
+func importance(ctx context.Context, q report.Query, options heed.EvaluateOptions) (*table.Table, error) {
+	data, err := q.Whole()
+	if err == nil {
+		data, _, err = q.Model.Importance(ctx, data, options)
+	}
+	if _, inTable := errors.AsType[*table.Error](err); inTable {
+		return nil, nil
+	}
+	return data, err
 }

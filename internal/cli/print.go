@@ -287,7 +287,13 @@ func printScores(w io.Writer, tables []report.Table, verdict []string) {
 	printLines(w, verdict)
 }
 
-func printEvaluation(w io.Writer, e *heed.Evaluation) { printScores(w, evaluationTables(e), e.Verdict) }
+func printEvaluation(w io.Writer, e *heed.Evaluation) {
+	tables := evaluationTables(e)
+	if e.Information != nil {
+		tables = append(tables, informationTable(e))
+	}
+	printScores(w, tables, e.Verdict)
+}
 
 func evaluationTables(e *heed.Evaluation) (tables []report.Table) {
 	for _, o := range e.Outputs {
@@ -299,9 +305,6 @@ func evaluationTables(e *heed.Evaluation) (tables []report.Table) {
 		if len(o.BySteps) > 0 {
 			tables = append(tables, stepsTable(o))
 		}
-	}
-	if e.Information != nil {
-		tables = append(tables, informationTable(e))
 	}
 	return tables
 }

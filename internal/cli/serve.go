@@ -21,9 +21,9 @@ func (a *app) serveCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "serve MODEL [--listen 127.0.0.1:8080]",
-		Short: "Answer HTTP requests, with a page to try the model on",
+		Short: "Answer HTTP requests, with a page to use the model from",
 		Long: `Serve answers POST /v1/predict, /v1/sample, /v1/when, /v1/explain and /v1/suggest as the commands would.
-/openapi.json describes them, and / is a page on which to try the model.
+/openapi.json describes them, and / is a page on which to enter readings and save predictions.
 
 On any address but loopback it needs a token, from --token-file or the variable HEED_TOKEN, which
 callers send as "Authorization: Bearer TOKEN". It logs to standard error, in JSON.`,

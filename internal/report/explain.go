@@ -109,10 +109,11 @@ func PlotImportance(m *heed.Model, t *table.Table) *Figure {
 		var parts []part
 		for row := 0; row < t.Len() && len(parts) < mostBars; row++ {
 			if cell(t, "y", row) == y {
-				parts = append(parts, part{name: cell(t, "input", row), value: number(t, "rise", row), stdErr: number(t, "stderr", row)})
+				percent := 100 / cmp.Or(number(t, "error", row), 1)
+				parts = append(parts, part{name: cell(t, "input", row), value: percent * number(t, "rise", row), stdErr: percent * number(t, "stderr", row)})
 			}
 		}
-		p, bar := f.newBars(y, "rise in error without it", parts)
+		p, bar := f.newBars(y, "rise in error without it, in %", parts)
 		for i, own := range parts {
 			if p.Add(bar(i, 0, own.value, blue)); own.stdErr > 0 {
 				doubt := bar(i, own.value-own.stdErr, own.value+own.stdErr, ink)

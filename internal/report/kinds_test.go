@@ -145,7 +145,7 @@ func TestThePageScoresLabelsByTheirChances(t *testing.T) {
 		}
 	}
 	var f Figure
-	f.addRivals([]*heed.Evaluation{e}, 0)
+	f.addRivals(e, 0)
 	if got, want := f.panels[0].key[0].mark.(*intervals).high[0].X, e.Outputs[0].ForecastingRule.Error.Value; got != want {
 		t.Errorf("the baseline's bar reaches %v, want %v", got, want)
 	}

@@ -18,6 +18,8 @@ type Page struct {
 	Verdict     []string
 	Warnings    []heed.Warning
 	Evaluations []*heed.Evaluation
+	// Chosen is set in a comparison, to the verdict on the model that it recommends.
+	Chosen []string
 	// Examples holds tasks that the model was not trained on, with the y of their targets.
 	Examples Query
 	// Importance, if set, is what [heed.Model.Importance] found.
@@ -56,8 +58,12 @@ func (p *Page) Write(ctx context.Context, w io.Writer) error {
 	for output, o := range p.Evaluations[0].Outputs {
 		numbers, labels = numbers || o.All.LogLoss == nil, labels || o.All.LogLoss != nil
 		calibration.addCalibration(p.Evaluations, output)
-		byContext.addByContext(p.Evaluations, output)
-		rivals.addRivals(p.Evaluations, output)
+		byContext.addByContext(p.Evaluations, output, p.measure)
+		if len(p.Chosen) > 0 {
+			rivals.addRanking(p.Evaluations, output)
+		} else {
+			rivals.addRivals(p.Evaluations[0], output)
+		}
 	}
 	pictures := map[string][]picture{}
 	for section, f := range map[string]Figure{"examples": examples, "calibration": calibration, "context": byContext, "rivals": rivals, "inputs": inputs} {
@@ -74,7 +80,17 @@ func (p *Page) Write(ctx context.Context, w io.Writer) error {
 		*Page
 		Pictures        map[string][]picture
 		Numbers, Labels bool
-	}{p, pictures, numbers, labels})
+		Model           string
+	}{p, pictures, numbers, labels, p.Examples.Model.Describe().Model})
+}
+
+// measure returns the error that the verdict speaks of, which the charts show too.
+func (p *Page) measure(s heed.Scores) Measure {
+	all := Measures(s)
+	if len(p.Chosen) > 0 {
+		return all[1]
+	}
+	return all[len(all)-1]
 }
 
 // addExamples draws bands where one input leads, and otherwise predictions against readings.

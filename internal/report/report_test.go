@@ -179,7 +179,7 @@ func TestThePageLeadsWithTheVerdictAndStandsAlone(t *testing.T) {
 		t.Fatal(err)
 	}
 	html := b.String()
-	if got := fmt.Sprint(regexp.MustCompile(`id="\w+"`).FindAllString(html, -1)); got != `[id="verdict" id="examples" id="calibration" id="context" id="rivals" id="scores"]` {
+	if got := fmt.Sprint(regexp.MustCompile(`id="\w+"`).FindAllString(html, -1)); got != `[id="verdict" id="measure" id="examples" id="calibration" id="context" id="rivals" id="scores"]` {
 		t.Errorf("the sections are %s", got)
 	}
 	if pictures := strings.Count(html, `<img src="data:image/svg`); pictures != 12 || strings.Contains(html, markup) || strings.Contains(html, "http://") {

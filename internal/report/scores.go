@@ -41,54 +41,66 @@ func (f *Figure) addCalibration(evaluations []*heed.Evaluation, output int) {
 }
 
 // addByContext shows each model's error by the size of the context. All were scored on the same splits.
-func (f *Figure) addByContext(evaluations []*heed.Evaluation, output int) {
-	first, across := evaluations[0].Outputs[output], axis{name: "context rows"}
+// It adds nothing if there was only one size.
+func (f *Figure) addByContext(evaluations []*heed.Evaluation, output int, measure func(heed.Scores) Measure) {
+	first, across := evaluations[0].Outputs[output], axis{name: "readings shown to the model"}
+	if len(first.ByContext) < 2 {
+		return
+	}
 	for _, b := range first.ByContext {
 		across.labels = append(across.labels, b.Label())
 	}
-	p := f.newPanel(first.Column, across, axis{name: "error (" + Measures(first.All)[1].Name + ")"})
+	p := f.newPanel(first.Column, across, axis{name: "error (" + measure(first.All).Name + ")"})
 	for n, e := range evaluations {
 		buckets := e.Outputs[output].ByContext
-		p.addSeries(n, e.Model, len(buckets), func(i int) (float64, heed.Estimate) { return float64(i), buckets[i].CRPS })
+		p.addSeries(n, e.Model, len(buckets), func(i int) (float64, heed.Estimate) { return float64(i), measure(buckets[i].Summary).Estimate })
 	}
 	p.X.Min, p.X.Max, p.Y.Min = p.X.Min-0.4, p.X.Max+0.4, 0
 	p.Y.Max *= 1.05
 }
 
-// addRivals draws a bar for each model's error, and for that of the best baseline. It adds a panel
-// for filling in and one for forecasting, if they were tried.
-func (f *Figure) addRivals(evaluations []*heed.Evaluation, output int) {
-	for _, job := range []struct {
-		name   string
-		scores func(heed.OutputScores) (*heed.Scores, *heed.Rule)
-	}{
-		{"Filling in ", func(o heed.OutputScores) (*heed.Scores, *heed.Rule) { return o.FillingIn, o.FillingInRule }},
-		{"Forecasting ", func(o heed.OutputScores) (*heed.Scores, *heed.Rule) { return o.Forecasting, o.ForecastingRule }},
-	} {
-		first := evaluations[0].Outputs[output]
-		_, rule := job.scores(first)
-		if rule == nil {
-			continue
-		}
-		up, errors, last := axis{labels: []string{"baseline"}}, []heed.Estimate{rule.Error}, len(Measures(first.All))-1
-		for _, e := range slices.Backward(evaluations) {
-			if scores, _ := job.scores(e.Outputs[output]); scores != nil {
-				up.labels, errors = append(up.labels, e.Model), append(errors, Measures(*scores)[last].Estimate)
-			}
-		}
-		p := f.newPanel(job.name+first.Column, axis{name: "typical error (" + Measures(first.All)[last].Name + ")"}, up)
-		for i, e := range errors {
-			bar := func(from, to float64) *intervals {
-				return &intervals{low: plotter.XYs{{X: from, Y: float64(i)}}, high: plotter.XYs{{X: to, Y: float64(i)}}, color: ink, width: 1.5}
-			}
-			value, meaning := bar(0, e.Value), ""
-			if value.color, value.width = blue, min(24, 110/vg.Length(len(errors))); i == 0 {
-				value.color = faded(ink, 0.3)
-				meaning, _, _ = strings.Cut(rule.Name, ",") // the key has room only for the chief one
-			}
-			p.add(value, meaning)
-			p.Add(bar(max(e.Value-e.StdErr, 0), e.Value+e.StdErr))
-		}
-		p.X.Max, p.Y.Min, p.Y.Max = p.X.Max*1.05, -0.6, float64(len(errors))-0.4
+// addRanking draws a bar for each model's error, by the score that ranks them.
+func (f *Figure) addRanking(evaluations []*heed.Evaluation, output int) {
+	var errors []part
+	for _, e := range evaluations {
+		own := Measures(e.Outputs[output].All)[1]
+		errors = append(errors, part{name: e.Model, value: own.Value, stdErr: own.StdErr})
 	}
+	first := evaluations[0].Outputs[output]
+	f.addErrors(first.Column, Measures(first.All)[1].Name, errors, "")
+}
+
+// addRivals sets a model's error beside that of the best baseline. It adds a panel for filling in and one for
+// forecasting, if they were tried.
+func (f *Figure) addRivals(e *heed.Evaluation, output int) {
+	o := e.Outputs[output]
+	add := func(job string, scores *heed.Scores, rule *heed.Rule) {
+		if rule == nil {
+			return
+		}
+		all := Measures(*scores)
+		own := all[len(all)-1]
+		baseline, _, _ := strings.Cut(rule.Name, ",") // the key has room only for the chief one
+		f.addErrors(job+o.Column, own.Name, []part{
+			{name: e.Model, value: own.Value, stdErr: own.StdErr}, {name: "baseline", value: rule.Error.Value, stdErr: rule.Error.StdErr},
+		}, baseline)
+	}
+	add("Filling in ", o.FillingIn, o.FillingInRule)
+	add("Forecasting ", o.Forecasting, o.ForecastingRule)
+}
+
+// addErrors draws errors as bars. If a baseline is named, the last is its.
+func (f *Figure) addErrors(title, measure string, errors []part, baseline string) {
+	p, bar := f.newBars(title, "error ("+measure+")", errors)
+	for i, e := range errors {
+		if baseline != "" && i == len(errors)-1 {
+			p.add(bar(i, 0, e.value, faded(ink, 0.3)), baseline)
+		} else {
+			p.Add(bar(i, 0, e.value, blue))
+		}
+		doubt := bar(i, max(e.value-e.stdErr, 0), e.value+e.stdErr, ink)
+		doubt.width = 1.5
+		p.Add(doubt)
+	}
+	p.X.Max *= 1.05
 }

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/heed-np/heed"
+	"github.com/heed-np/heed/internal/browsertest"
 )
 
 // A tab is a page in headless Chromium, on a phone's screen.
@@ -26,27 +26,9 @@ type tab struct {
 }
 
 func openTab(t *testing.T, handler http.Handler) tab {
-	if testing.Short() {
-		t.Skip("drives a browser")
-	}
-	chromium, err := exec.LookPath("chromium")
-	if err != nil && os.Getenv("HEED_REQUIRE_SHARED") != "" {
-		t.Fatal(err)
-	} else if err != nil {
-		t.Skip("needs chromium on the PATH")
-	}
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(chromium), chromedp.DisableGPU,
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.WSURLReadTimeout(time.Minute))
-	ctx, timeUp := context.WithTimeout(context.Background(), 3*time.Minute)
-	ctx, quit := chromedp.NewExecAllocator(ctx, options...)
-	ctx, closeTab := chromedp.NewContext(ctx)
-	t.Cleanup(func() { closeTab(); quit(); timeUp() })
-	b := tab{T: t, ctx: ctx, server: server}
-	b.do(chromedp.EmulateViewport(360, 740), chromedp.Navigate(server.URL))
-	return b
+	return tab{T: t, ctx: browsertest.Open(t, server.URL), server: server}
 }
 
 func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {

@@ -17,7 +17,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/heed-np/heed/internal/diag"
-	"github.com/heed-np/heed/internal/schema"
+	"github.com/heed-np/heed/internal/plain"
 	"github.com/heed-np/heed/table"
 )
 
@@ -64,14 +64,14 @@ func (s *Server) readColumns(ctx context.Context, query url.Values, file []byte)
 			return nil, err
 		}
 		for _, c := range columns {
-			plain, err := schema.Respell(c, s.formatOf(c.Name()))
+			cells, err := plain.Cells(c, s.columns)
 			if err != nil {
 				return nil, err
 			}
-			for _, cell := range plain {
+			for _, cell := range cells {
 				size += len(cell)
 			}
-			found.Columns[c.Name()] = append(found.Columns[c.Name()], plain...)
+			found.Columns[c.Name()] = append(found.Columns[c.Name()], cells...)
 		}
 		for row := range chunk.Len() {
 			found.Lines = append(found.Lines, chunk.Line(row))
@@ -141,16 +141,6 @@ func nameByPosition(t *table.Table, names []string) (*table.Table, error) {
 		columns[i] = c.Named(names[position-1])
 	}
 	return table.New(columns...)
-}
-
-// formatOf returns the format of a column in training. Task ids and flags are labels.
-func (s *Server) formatOf(name string) table.Format {
-	for _, c := range slices.Concat(s.columns.X, s.columns.Y, s.columns.Past, s.columns.Events) {
-		if c.Name == name {
-			return c.Format
-		}
-	}
-	return table.Format{Kind: table.Label}
 }
 
 // fileFault words an error of reading in terms of the query's parameters.
