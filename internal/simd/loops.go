@@ -84,6 +84,12 @@ func distancesVector(dst *float32, dstRow int, a *float32, bT *float32, rows int
 func distancesGradVector(dbT *float32, grad *float32, gradRow int, a *float32, bT *float32, rows int, cols int, dims int)
 
 //go:noescape
+func blendVector(dst *float32, smooth *float32, rough *float32, stride int, share []float32, left []float32, right []float32)
+
+//go:noescape
+func blendGradVector(grad *float32, dRough *float32, dShare []float32, dLeft []float32, dRight []float32, smooth *float32, rough *float32, stride int, share []float32, left []float32, right []float32)
+
+//go:noescape
 func softmaxVector(scores *float32, rows int, cols int)
 
 //go:noescape
@@ -127,6 +133,9 @@ func normVector(dst *float32, scales []float32, a *float32, cols int, share floa
 
 //go:noescape
 func normGradVector(grad *float32, scales []float32, y *float32, cols int, share float32, meanShare float32)
+
+//go:noescape
+func packVector(dst *float32, dstRow int, low *float32, lowRow int, high *float32, highRow int, rows int, cols int)
 
 //go:noescape
 func transposeVector(dst *float32, dstRow int, src *float32, srcRow int, rows int, cols int)
