@@ -28,8 +28,12 @@ type normal struct{ mean, sd float64 }
 // vague, since a simulator has none and a laboratory much.
 func priors(inputs int) []normal {
 	length := 0.3 * math.Sqrt(float64(inputs))
-	return append([]normal{logSignal: {0, 1.5}, logNoise: {-5, 4}}, slices.Repeat([]normal{{-2 * math.Log(length), 1.5}}, inputs)...)
+	return append([]normal{logSignal: {0, 1.5}, logNoise: {-5, 4}}, slices.Repeat([]normal{{-2 * math.Log(length), 2.5}}, inputs)...)
 }
+
+// relevanceSpread is the prior deviation of each log relevance from their mean, so that a few readings
+// settle the lengths together before they tell them apart.
+const relevanceSpread = 1.2
 
 func kernelOf(logs []float64) Kernel {
 	k := Kernel{Signal: math.Exp(logs[logSignal]), Noise: leastNoise + math.Exp(logs[logNoise])}
@@ -47,6 +51,7 @@ func Fit(r Readings) Kernel {
 	for i, prior := range e.priors {
 		logs[i] = prior.mean
 	}
+	logs[logNoise] = -2 // from a low start, noise is apt to be fitted as short wiggles
 	problem := optimize.Problem{
 		Func: func(x []float64) float64 { return e.at(x).loss },
 		Grad: func(gradient, x []float64) { copy(gradient, e.at(x).gradient) },
@@ -118,8 +123,16 @@ func (e *evidence) at(logs []float64) *evidence {
 	}
 	floats.Mul(e.gradient[logRelevance:], k.Relevance)
 	for i, prior := range e.priors {
-		z := (logs[i] - prior.mean) / prior.sd
-		e.loss, e.gradient[i] = e.loss+z*z/2, e.gradient[i]+z/prior.sd
+		e.addPrior(i, prior)
+	}
+	usual := normal{floats.Sum(logs[logRelevance:]) / float64(width), relevanceSpread}
+	for d := range width { // the terms through the mean cancel
+		e.addPrior(logRelevance+d, usual)
 	}
 	return e
+}
+
+func (e *evidence) addPrior(i int, prior normal) {
+	z := (e.logs[i] - prior.mean) / prior.sd
+	e.loss, e.gradient[i] = e.loss+z*z/2, e.gradient[i]+z/prior.sd
 }
