@@ -79,7 +79,7 @@ func TestCompare(t *testing.T) {
 	near(t, "the gap", last.Behind[0].Value, last.Outputs[0].All.CRPS.Value-best.Outputs[0].All.CRPS.Value, 1e-9)
 
 	_, err := heed.Compare(t.Context(), long(sines(1, 2, 20)), cfg, heed.CompareOptions{})
-	wantError(t, err, "too few", "Window")
+	wantError(t, err, "cannot fill", "Window")
 }
 
 func TestCompareCallsModelsByTheirOwnNames(t *testing.T) {

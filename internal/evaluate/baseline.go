@@ -2,6 +2,7 @@ package evaluate
 
 import (
 	"math"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -150,6 +151,7 @@ func (b *baselines) chances(distances []float64, seasonal float64) (all [baselin
 // fair rival. It is nil if there are no such rows.
 func (s *Scorer) bestBaseline(output int, keep func(score.Cell) bool) *Rule {
 	own := s.model.Where(keep)
+	lone := s.schema.Population != nil && s.schema.Population.Tasks == 1
 	var best score.Accumulator
 	var rows [baselineCount]float64
 	for _, bucket := range own.Report(output).ByContext {
@@ -157,6 +159,9 @@ func (s *Scorer) bestBaseline(output int, keep func(score.Cell) bool) *Rule {
 		var which int
 		for i := range s.baselines {
 			rival := s.baselines[i].Where(func(c score.Cell) bool { return keep(c) && c.Output == output && c.Readings == bucket.From })
+			if lone && s.schema.Series == nil && i == overallMean && bucket.From > 0 { // it is the task's own mean, with the targets in it
+				continue
+			}
 			if chosen == nil || rival.RMSE().Value < chosen.RMSE().Value {
 				chosen, which = rival, i
 			}
@@ -171,6 +176,9 @@ func (s *Scorer) bestBaseline(output int, keep func(score.Cell) bool) *Rule {
 	name := baselineNames[floats.MaxIdx(rows[:])]
 	if s.schema.Y[output].IsLabel() {
 		name = labelBaselineNames[floats.MaxIdx(rows[:])]
+	}
+	if lone {
+		name = strings.NewReplacer("of all tasks", "in training", "all tasks", "training").Replace(name)
 	}
 	if floats.Max(rows[:]) < floats.Sum(rows[:]) {
 		name += ", or another baseline where that does better"

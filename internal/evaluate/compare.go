@@ -54,7 +54,7 @@ func (v *CrossValidation) Compare(ctx context.Context, data *table.Table, s *sch
 		if tasks > schema.MinTasks {
 			mend = diag.Textf("pass %s %d, or %s", setFolds, tasks, mend)
 		}
-		return nil, data.Errorf(-1, "%s are too few for %d folds; %s", diag.Plural(tasks, "task"), v.Folds, mend)
+		return nil, data.Errorf(-1, "%s cannot fill %d folds; %s", diag.Plural(tasks, "task"), v.Folds, mend)
 	}
 	c := &Comparison{Folds: v.Folds, Tasks: tasks, Warnings: d.Warnings.List()}
 	deal := dealTasks(tasks, v.Folds, s.Window == 0, v.Seed)

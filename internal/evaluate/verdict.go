@@ -51,6 +51,8 @@ func (s *Scorer) verdict(e *Evaluation, tuned bool) (lines []string) {
 	case tuned && s.schema.Series != nil:
 		lines = append(lines, fmt.Sprintf("These figures are backtests on the latest readings of %s, which one network was kept from, and which also tuned the model; "+
 			"the future may score a little worse.", diag.Plural(tasks, "task")))
+	case tasks == 1:
+		lines = append(lines, "These figures are from one task, so they have no standard errors; the fewer its rows, the rougher they are.")
 	case tasks < enoughTasks:
 		lines = append(lines, fmt.Sprintf("These figures rest on only %s, so they are rough; check on more before relying on the model.", diag.Plural(tasks, "task")))
 	case tuned:
@@ -118,6 +120,8 @@ func judge(s *score.Summary, rule *Rule) string {
 		standing = "worse than just"
 	case own >= rule.Error.Value:
 		standing = "no better than just"
+	case s.Tasks == 1: // no standard error bears out a claim
+		standing = "less than that of the best baseline,"
 	}
 	return fmt.Sprintf("the error (%s) is %s, which is %s %s (%s).%s", metric, diag.Significant(own, 3), standing, rule.Name, diag.Significant(rule.Error.Value, 3), intervals)
 }
@@ -140,9 +144,12 @@ func judgeChances(o *OutputScores) string {
 func judgeIntervals(s *score.Summary) string {
 	const level, slack, precise = 0.9, 0.03, 0.03
 	c := s.Interval(level).Coverage
+	if s.Tasks == 1 {
+		c.StdErr = math.Sqrt(level * (1 - level) / float64(s.Rows))
+	}
 	text := fmt.Sprintf("The 90%% intervals held %.0f%% of readings", 100*c.Value)
 	switch off := c.Value - level; {
-	case off < -slack && (s.Tasks < 2 || -off > 2*c.StdErr):
+	case off < -slack && -off > 2*c.StdErr:
 		return text + ": too narrow, so allow for more error than they show."
 	case off > slack && off > 2*c.StdErr && s.Tasks >= enoughTasks:
 		return text + ": wider than they need be."
@@ -150,6 +157,8 @@ func judgeIntervals(s *score.Summary) string {
 		return text + ", as they should."
 	case off < -slack:
 		return text + ": they may be too narrow."
+	case s.Tasks == 1:
+		return text + "."
 	}
 	return text + "; it would take more tasks to confirm them."
 }
