@@ -53,6 +53,34 @@ func TestASearchFromNothingFindsTheBestFeasiblePoint(t *testing.T) {
 	}
 }
 
+func TestASearchWithHistoryClosesInOnAPeakUnlikeThoseOfThePast(t *testing.T) {
+	const peak = 2.3
+	runs, best := "x,y\n", math.Inf(1)
+	for range 10 {
+		x := floats(suggest(t, sineModel(), csv(runs), nil, heed.SuggestOptions{Goal: heed.Max, Range: []string{"x=0:6"}}), "x")[0]
+		runs, best = runs+fmt.Sprintln(x, ",", 2*math.Exp(-(x-peak)*(x-peak)/2)-1), min(best, math.Abs(x-peak))
+	}
+	near(t, "the distance from the peak", best, 0, 0.003)
+}
+
+func TestASearchFromNothingLeansInwardsAndReportsThePlainScore(t *testing.T) {
+	seen := csv("x,y\n0.3,1.1\n0.4,0.2\n0.5,0.9\n0.6,0.35\n0.7,1\n")
+	m := must(heed.Train(t.Context(), seen, heed.Config{X: []string{"x"}, Y: []string{"y"}}))
+	pick := suggest(t, m, seen, nil, heed.SuggestOptions{Goal: heed.Max, Range: []string{"x=0:1"}})
+	x := floats(pick, "x")[0]
+	plain := suggest(t, m, seen, csv(fmt.Sprint("x\n", x)), heed.SuggestOptions{Goal: heed.Max})
+	near(t, "the pick", x, 0.5, 0.45)
+	near(t, "its score, over that of the same row", floats(pick, "score")[0]/floats(plain, "score")[0], 1, 0.01)
+}
+
+func TestTheVerdictOnOneTaskSpeaksOfNoOthers(t *testing.T) {
+	m := must(heed.Train(t.Context(), long(sines(1, 1, 30)), heed.Config{X: []string{"x"}, Y: []string{"y"}}))
+	verdict := strings.Join(m.Describe().Scores.Verdict, " ")
+	if strings.Contains(verdict, "tasks") || !strings.Contains(verdict, "less than that of the best baseline") {
+		t.Error(verdict)
+	}
+}
+
 func TestBatchesSpreadAlongAFrontAndAvoidRunsUnderWay(t *testing.T) {
 	l := newLab()
 	for i := range 16 {

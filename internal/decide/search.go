@@ -23,6 +23,8 @@ type search struct {
 	// score is a candidate's worth alone. One with less than the chance safe of being feasible ranks below all others.
 	score func(a *predict.Answer, i int) float64
 	safe  float64
+	// weigh, if set, adjusts the scores of safe candidates.
+	weigh func(context.Context, []candidate)
 	// best is the reading to improve on or, with several goals, front is those.
 	best  float64
 	front *front
@@ -71,7 +73,11 @@ func (s *search) inRanges(ctx context.Context, t *predict.Task) ([]candidate, *p
 	for _, row := range fresh {
 		isFresh[row] = true
 	}
-	return s.pick(ctx, slices.DeleteFunc(ranked, func(c candidate) bool { return !isFresh[c.row] }), p.addPending(s, t.Rows)), p
+	picks := s.pick(ctx, slices.DeleteFunc(ranked, func(c candidate) bool { return !isFresh[c.row] }), p.addPending(s, t.Rows))
+	if s.weigh != nil {
+		s.unweigh(ctx, picks)
+	}
+	return picks, p
 }
 
 // fill makes picks up to n with other rows, which score 0.
@@ -131,6 +137,9 @@ func (s *search) prepare(ctx context.Context, rows []int32) {
 			s.best = -g.sign * s.highest(ctx, rows, func(a *predict.Answer, i int) float64 { return -g.sign * a.At(i, g.output).Mean() })
 		}
 		s.score = func(a *predict.Answer, i int) float64 { return improvement(a.At(i, g.output), s.best, g.sign) }
+		if s.ranges != nil {
+			s.chooseWeights()
+		}
 	}
 }
 
@@ -192,13 +201,18 @@ func (s *search) highest(ctx context.Context, rows []int32, figure func(a *predi
 // rank scores each row alone, and returns them best first. One that is not safe scores below zero, by how far.
 func (s *search) rank(ctx context.Context, rows []int32) []candidate {
 	ranked := make([]candidate, 0, len(rows))
+	var unsafe []candidate
 	s.each(ctx, rows, func(row int32, a *predict.Answer, i int) {
 		if chance := feasibility(s.requirements, a, i); chance < s.safe {
-			ranked = append(ranked, candidate{row, chance - s.safe})
+			unsafe = append(unsafe, candidate{row, chance - s.safe})
 		} else {
 			ranked = append(ranked, candidate{row, s.score(a, i)})
 		}
 	})
+	if s.weigh != nil {
+		s.weigh(ctx, ranked)
+	}
+	ranked = append(ranked, unsafe...)
 	slices.SortFunc(ranked, byScore)
 	return ranked
 }

@@ -5,11 +5,22 @@ import (
 
 	"github.com/heed-np/heed/internal/dist"
 	"github.com/heed-np/heed/internal/gp"
+	"github.com/heed-np/heed/internal/score"
 	"github.com/heed-np/heed/internal/task"
 )
 
 // A Process is a member with no weights: a Gaussian process for each output, fitted to each context.
 type Process struct{ Shape *task.Shape }
+
+// OfProcess returns the ensemble whose only member is a Process.
+func OfProcess(shape *task.Shape) *Ensemble {
+	e := &Ensemble{Shape: shape}
+	e.Add(&Process{Shape: shape}, 1)
+	for range shape.Outputs { // Nothing shows what a wild reading would be, so none within the range is doubted.
+		e.Calibration = append(e.Calibration, score.Calibration{Jumpy: true, MaxContext: MaxContext})
+	}
+	return e
+}
 
 // Components implements Member.
 func (*Process) Components() int { return 1 }

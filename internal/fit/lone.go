@@ -5,7 +5,6 @@ import (
 
 	"github.com/heed-np/heed/internal/ensemble"
 	"github.com/heed-np/heed/internal/evaluate"
-	"github.com/heed-np/heed/internal/score"
 )
 
 // ProcessName is that of the model of one task.
@@ -14,11 +13,7 @@ const ProcessName = "gp"
 // Lone returns the model of a table that is one task, and its cross-validated scores. There is no population
 // to learn, so the model is a Gaussian process that is fitted to whatever context it is given.
 func (t Table) Lone(ctx context.Context, s *Settings) (*ensemble.Ensemble, *evaluate.Evaluation, error) {
-	e := &ensemble.Ensemble{Shape: t.Shape()}
-	e.Add(&ensemble.Process{Shape: t.Shape()}, 1)
-	for range t.Shape().Outputs { // Nothing shows what a wild reading would be, so none within the range is doubted.
-		e.Calibration = append(e.Calibration, score.Calibration{Jumpy: true, MaxContext: MaxContext})
-	}
+	e := ensemble.OfProcess(t.Shape())
 	q := t.query(e, s)
 	var scorer evaluate.Scorer
 	if err := scorer.Add(ctx, q, t.Values, s.splits().Folds(t.Schema, t.Data)); err != nil {
