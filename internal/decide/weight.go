@@ -34,13 +34,14 @@ func (s *search) awayFromEnds(_ context.Context, candidates []candidate) {
 	}
 }
 
-// secondOpinion takes the geometric mean of each score and that by a Gaussian process of the task's own readings.
+// secondOpinion gives a Gaussian process of the task's own readings a third of the say, in a geometric mean.
 // Networks know where related tasks did well, but take the detail round an optimum for noise.
 func (s *search) secondOpinion(own *predict.Posterior) func(context.Context, []candidate) {
 	other := &search{Posterior: own, candidates: s.candidates}
 	return func(ctx context.Context, candidates []candidate) {
 		other.each(ctx, candidateRows(candidates), func(_ int32, a *predict.Answer, i int) {
-			candidates[0].score, candidates = math.Sqrt(max(candidates[0].score*s.score(a, i), 0)), candidates[1:]
+			c := &candidates[0]
+			c.score, candidates = math.Cbrt(c.score*c.score*max(s.score(a, i), 0)), candidates[1:]
 		})
 	}
 }
