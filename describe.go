@@ -41,6 +41,8 @@ type Columns struct {
 	Periods []int `json:"periods,omitempty"`
 	// Reach is how far along Order, from the start if it is relative, a fifth of the training tasks got.
 	Reach float64 `json:"reach,omitempty"`
+	// Onward, if not 0, is the horizon of the model of series that forecasts any task whose readings get to Reach.
+	Onward int `json:"onward,omitempty"`
 }
 
 // A Column is one x or y, as training found it.
@@ -97,6 +99,9 @@ func (m *Model) Describe() Description {
 		Columns:       describeColumns(m.file.Schema),
 		Training:      m.training,
 		Scores:        m.scores,
+	}
+	if o := m.file.Onward; o != nil {
+		d.Onward = o.Schema.Series.Horizon
 	}
 	for i, n := range m.file.Ensemble.Networks() {
 		d.Members = append(d.Members, Member{Network: Network(n.Settings), Weights: n.Layout.Count(), Share: float64(m.file.Ensemble.Shares[i])})

@@ -103,7 +103,7 @@ func Compare(ctx context.Context, data *table.Table, cfg Config, options Compare
 		if cfg.Model = name; options.Progress != nil {
 			cfg.Progress = func(p Progress) { options.Progress(name, run, len(names)*folds, p) }
 		}
-		m, err := train(ctx, kept, cfg, cfg.roles().Pinned(s))
+		m, err := train(ctx, kept, cfg, cfg.roles().Pinned(s), false)
 		if err != nil {
 			return nil, err
 		}

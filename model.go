@@ -26,7 +26,11 @@ type Model struct {
 }
 
 func newModel(file *modelfile.Model, training Training, scores *Evaluation) *Model {
-	return &Model{file: file, predictor: predict.New(file.Schema, file.Ensemble), training: training, scores: scores}
+	m := &Model{file: file, predictor: predict.New(file.Schema, file.Ensemble), training: training, scores: scores}
+	if o := file.Onward; o != nil {
+		m.predictor.Onward = predict.New(o.Schema, o.Ensemble)
+	}
+	return m
 }
 
 // The ways in which a model file can be unfit, for [errors.Is].

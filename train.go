@@ -21,7 +21,8 @@ type Plan struct {
 // Progress says how far training has come.
 type Progress struct {
 	// Step of Steps have been taken by each network; Done is their ratio. Under a time limit, Steps is
-	// an estimate, and training may stop before it when more steps no longer help.
+	// an estimate, and training may stop before it when more steps no longer help. They start again
+	// for the model of series that goes on past the last date of training.
 	Step, Steps int
 	Done        float64
 	// Loss is the recent training loss of a task.
@@ -46,10 +47,11 @@ type Training struct {
 // to calibrate and score the model; [Model.Describe] gives the scores. If ctx is cancelled, it saves
 // any checkpoint and returns an error that wraps the cause.
 func Train(ctx context.Context, data *table.Table, cfg Config) (*Model, error) {
-	return train(ctx, data, cfg, cfg.roles())
+	return train(ctx, data, cfg, cfg.roles(), true)
 }
 
-func train(ctx context.Context, data *table.Table, cfg Config, roles schema.Roles) (*Model, error) {
+// train also learns to forecast past the last date of training, if onward is set and the data have one.
+func train(ctx context.Context, data *table.Table, cfg Config, roles schema.Roles, onward bool) (*Model, error) {
 	start := time.Now()
 	settings, err := cfg.settings()
 	if err != nil {
@@ -72,6 +74,12 @@ func train(ctx context.Context, data *table.Table, cfg Config, roles schema.Role
 	if roles.Lone() {
 		return trainLone(ctx, tasks, settings, &cfg, &plan)
 	}
+	var series fit.Table
+	if onward && !cfg.Plain && !roles.OneAxis {
+		if series.Schema, series.Data = s.Onward(d); series.Schema != nil {
+			settings.Time -= cfg.Time / onwardParts
+		}
+	}
 	result, err := fit.Run(ctx, tasks, settings)
 	if err != nil {
 		return nil, err
@@ -80,8 +88,15 @@ func train(ctx context.Context, data *table.Table, cfg Config, roles schema.Role
 	if err != nil {
 		return nil, err
 	}
-	used := &result.Settings
-	m := newModel(&modelfile.Model{Schema: s, Ensemble: result.Ensemble}, Training{
+	file, used := &modelfile.Model{Schema: s, Ensemble: result.Ensemble}, &result.Settings
+	if series.Schema != nil {
+		var verdict []string
+		if file.Onward, verdict, err = trainOnward(ctx, series, settings, cfg.Time/onwardParts); err != nil {
+			return nil, err
+		}
+		scores.Verdict = append(scores.Verdict, verdict...)
+	}
+	m := newModel(file, Training{
 		Tasks: plan.Tasks, Rows: plan.Rows, Seed: used.Seed, Steps: used.Steps, Ensemble: used.Ensemble, Batch: used.Batch,
 		ContextSize: Range(used.ContextSize), TargetSize: Range(used.TargetSize), Plain: used.Plain, Optimiser: Optimiser(used.Optimiser),
 	}, scores)

@@ -117,7 +117,7 @@ func (e *explainer) explain(ctx context.Context, p *predict.Posterior, t *predic
 				for stage := 1; stage < len(at); stage++ {
 					own[xs+stage-1] = at[stage][i][q] - at[stage-1][i][q]
 				}
-				e.centre(own, sizes[q], at[len(at)-1][i][q]-e.quantities[q].base)
+				e.centre(p, own, sizes[q], at[len(at)-1][i][q]-e.quantities[q].base)
 			}
 			e.parts[row] = parts
 		}
@@ -126,8 +126,8 @@ func (e *explainer) explain(ctx context.Context, p *predict.Posterior, t *predic
 }
 
 // needsReadings reports whether the model knows the effects of inputs only as they bear on a task's readings.
-func (e *explainer) needsReadings() bool {
-	return e.Schema.Population.Tasks == 1 || e.Schema.Series != nil
+func needsReadings(p *predict.Posterior) bool {
+	return p.Schema.Population.Tasks == 1 || p.Schema.Series != nil
 }
 
 // stages returns the posterior that the x are explained under, and then one with each further event and
@@ -139,14 +139,14 @@ func (e *explainer) stages(p *predict.Posterior, c predict.Context) (stages []*p
 		if c.Values != nil {
 			own.Values, own.Rows = c.Values.Select(c.Rows), schema.AllRows(len(c.Rows))
 			hidden := slices.Concat(own.Values.Events, own.Values.Past)[known:]
-			if !e.needsReadings() {
+			if !needsReadings(p) {
 				hidden = append(hidden, own.Values.Y...)
 			}
 			for _, column := range hidden {
 				floats.AddConst(math.NaN(), column)
 			}
 		}
-		stage, err := e.Condition(own, 1)
+		stage, err := p.Model.Condition(own, 1)
 		if stages = append(stages, stage); err != nil {
 			return nil, err
 		}
@@ -157,10 +157,10 @@ func (e *explainer) stages(p *predict.Posterior, c predict.Context) (stages []*p
 // centre makes the parts add up to a total. What they lack is how far the typical rows, which have no
 // events and whose x are independent, are predicted from the population's mean. It goes to the readings
 // if they count in that, or else to any events, or else to the x by the sizes of their effects.
-func (e *explainer) centre(parts, sizes []float64, total float64) {
+func (e *explainer) centre(p *predict.Posterior, parts, sizes []float64, total float64) {
 	xs, events, gap := len(sizes), len(e.Schema.Events), total-floats.Sum(parts)
 	switch all := floats.Sum(sizes); {
-	case e.needsReadings() || events == 0 && all == 0:
+	case needsReadings(p) || events == 0 && all == 0:
 		parts[len(parts)-1] += gap
 	case events > 0:
 		floats.AddConst(gap/float64(events), parts[xs:xs+events])
@@ -199,7 +199,7 @@ func newWalks(s *schema.Schema) []walk {
 
 // starts returns those of the walks for one task. The typical times of a series are the steps of its horizon.
 func (e *explainer) starts(p *predict.Posterior) *schema.Values {
-	s, v := e.Schema, &schema.Values{X: make([][]float64, len(e.Schema.X))}
+	s, v := p.Schema, &schema.Values{X: make([][]float64, len(e.Schema.X))}
 	for _, w := range e.walks {
 		for i, x := range w.start {
 			v.X[i] = append(v.X[i], x)

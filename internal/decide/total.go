@@ -55,11 +55,11 @@ func Totals(ctx context.Context, m *predict.Model, seen, at *table.Table, o pred
 	} else if err := checkDraws(s.draws, s.longestTask(), s.longestTask()); err != nil {
 		return nil, nil, err
 	}
-	totals, err := s.addUp(ctx, groups)
+	totals, apart, err := s.addUp(ctx, groups)
 	if err != nil {
 		return nil, nil, err
 	}
-	if m.Schema.Series == nil && len(s.at.Tasks) > 1 && !slices.ContainsFunc(m.Schema.Task, func(name string) bool { return slices.Contains(o.TotalBy, name) }) {
+	if apart && len(s.at.Tasks) > 1 && !slices.ContainsFunc(m.Schema.Task, func(name string) bool { return slices.Contains(o.TotalBy, name) }) {
 		s.Warnings.Add(independent, 1, "")
 	}
 	var firsts []int
@@ -86,8 +86,8 @@ func Totals(ctx context.Context, m *predict.Model, seen, at *table.Table, o pred
 	return out, s.Finish(), err
 }
 
-// addUp returns each output's total for each group.
-func (s *sampler) addUp(ctx context.Context, groups *schema.Groups) ([][]total, error) {
+// addUp returns each output's total for each group, and whether any task was drawn apart from the others.
+func (s *sampler) addUp(ctx context.Context, groups *schema.Groups) (totals [][]total, apart bool, err error) {
 	groupOf, totals := make([]int, s.at.Values.Len()), make([][]total, len(s.Schema.Y))
 	for g, rows := range groups.Rows {
 		for _, row := range rows {
@@ -98,7 +98,7 @@ func (s *sampler) addUp(ctx context.Context, groups *schema.Groups) ([][]total, 
 		}
 	}
 	var mutex sync.Mutex
-	return totals, s.eachPath(ctx, func(p *path, a *predict.Answer) error {
+	err = s.eachPath(ctx, func(p *path, a *predict.Answer) error {
 		draws := make([]float64, len(p.rows)*s.draws)
 		for output, own := range totals {
 			if err := p.readings(ctx, output, s.draws, func(curve, k int, y float64) { draws[k*s.draws+curve] = y }); err != nil {
@@ -109,6 +109,7 @@ func (s *sampler) addUp(ctx context.Context, groups *schema.Groups) ([][]total, 
 				means[k] = a.At(k, output).Mean()
 			}
 			mutex.Lock()
+			apart = apart || p.Schema.Series == nil
 			for k, row := range p.rows {
 				t := &own[groupOf[row]]
 				floats.Add(t.draws, draws[k*s.draws:][:s.draws])
@@ -120,6 +121,7 @@ func (s *sampler) addUp(ctx context.Context, groups *schema.Groups) ([][]total, 
 		}
 		return nil
 	})
+	return totals, apart, err
 }
 
 // Moments implements predict.Summary, as do the methods below. The draws must be in order.

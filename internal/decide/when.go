@@ -130,7 +130,7 @@ func (t *timer) check() error {
 
 // passage draws one task's level from its last reading on.
 func (t *timer) passage(ctx context.Context, p *predict.Posterior, rows []int32) (out passage, err error) {
-	s, reach := t.Schema, 0.0
+	s, reach := p.Schema, 0.0
 	if out.after, reach = s.Clock(p.Values, p.Read, p.Origin()); math.IsNaN(out.after(0)) {
 		t.Warnings.Add(noReading, 1, schema.QuoteTask(p.Key))
 		return out, nil

@@ -47,6 +47,24 @@ func Backtests(s *schema.Schema, d *schema.Data, origins int) (episodes []Episod
 	return episodes
 }
 
+// backtestsOnward returns, in place of some backtests, those of the rows past the last date of training, if
+// there are any. No cut-off comes before that date, so it is the model of series that is tested.
+func backtestsOnward(m *predict.Model, d *schema.Data, origins int, otherwise []Episode) (episodes []Episode) {
+	s := m.Onward.Schema
+	for origin := range origins {
+		for task, rows := range d.Rows {
+			first := 1 + slices.IndexFunc(rows, func(row int32) bool { return m.Schema.Reaches(d.Values.X[s.Order][row]) })
+			if cut := max(first, len(rows)-s.Series.Horizon-origins+1) + origin; first > 0 && cut < len(rows) {
+				episodes = append(episodes, backtest(s, d, task, cut, s.Series.Horizon))
+			}
+		}
+	}
+	if episodes == nil {
+		return otherwise
+	}
+	return episodes
+}
+
 // Holdout returns backtests from the latest cut-offs, which judge a training run, and how many rows of each
 // series come before them all. Where series are few, each gets several.
 func Holdout(s *schema.Schema, d *schema.Data) (episodes []Episode, lengths []int) {

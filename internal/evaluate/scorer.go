@@ -84,7 +84,7 @@ func (s *Scorer) Add(ctx context.Context, q *predict.Query, v *schema.Values, ep
 	for wave := range slices.Chunk(episodes, measuredEpisodes) {
 		parts, probes := make([]Scorer, len(wave)), make([]probe, len(wave))
 		err := each(ctx, q, wave, func(i int, p *predict.Posterior) {
-			parts[i].BySteps = s.BySteps || q.Schema.Series != nil
+			parts[i].BySteps = s.BySteps || p.Schema.Series != nil
 			parts[i].score(q, p, v, &wave[i])
 			if measure {
 				probes[i] = newProbe(p, v, wave, i)

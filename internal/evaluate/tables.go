@@ -49,6 +49,9 @@ func (s *Scorer) addTasks(ctx context.Context, m *predict.Model, data *table.Tab
 		tasks[i] = i
 	}
 	episodes := splits.Episodes(m.Schema, d, tasks, len(tasks))
+	if m.Onward != nil && splits.Origins > 0 {
+		episodes = backtestsOnward(m, d, splits.Origins, episodes)
+	}
 	if len(episodes) == 0 {
 		return nil, data.Errorf(-1, "no task has two readings, to forecast one from the other")
 	}

@@ -29,6 +29,8 @@ const maxMembers = 256
 type Model struct {
 	Schema   *schema.Schema
 	Ensemble *ensemble.Ensemble
+	// Onward, if set, is the model of series that forecasts past the last date of training.
+	Onward *Model
 	// Version is the format that it was read from, or 0.
 	Version int
 }
@@ -42,7 +44,12 @@ type member struct {
 	Scaling *task.Scaling `json:"scaling,omitempty"`
 }
 
-func tensorName(member int, param string) string { return fmt.Sprintf("member.%d.%s", member, param) }
+// onward begins the names of the tensors and metadata of Model.Onward.
+const onward = "onward."
+
+func tensorName(prefix string, member int, param string) string {
+	return fmt.Sprintf("%smember.%d.%s", prefix, member, param)
+}
 
 var errNotFinite = errors.New("a weight is not a finite number")
 
@@ -51,6 +58,18 @@ func finite(v float32) bool { return v-v == 0 }
 // Encode returns the file's bytes. The settings of training and its scores are stored as JSON.
 func (m *Model) Encode(training, scores any) ([]byte, error) {
 	c := container{metadata: map[string]string{}}
+	err := cmp.Or(c.store(record(training, scores)), m.addTo(&c, ""))
+	if err == nil && m.Onward != nil {
+		err = m.Onward.addTo(&c, onward)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c.encode(modelFormat)
+}
+
+// addTo stores the columns and networks, under names with a prefix.
+func (m *Model) addTo(c *container, prefix string) error {
 	var members []member
 	for i, e := range m.Ensemble.Networks() {
 		if members = append(members, member{Settings: e.Settings, Share: m.Ensemble.Shares[i]}); e.Scaling.Outputs != nil {
@@ -59,28 +78,45 @@ func (m *Model) Encode(training, scores any) ([]byte, error) {
 		for _, p := range e.Layout.Params {
 			weights := p.In(e.Weights)
 			if slices.ContainsFunc(weights, func(v float32) bool { return !finite(v) }) {
-				return nil, errNotFinite
+				return errNotFinite
 			}
 			data, err := binary.Append(nil, binary.LittleEndian, weights)
 			if err != nil {
-				return nil, err
+				return err
 			}
-			c.tensors = append(c.tensors, tensor{tensorName(i, p.Name), "F32", []int{p.Rows, p.Cols}, data})
+			c.tensors = append(c.tensors, tensor{tensorName(prefix, i, p.Name), "F32", []int{p.Rows, p.Cols}, data})
 		}
 	}
-	for key, value := range sections(m.Schema, &members, &m.Ensemble.Calibration, training, scores) {
+	return c.store(sections(prefix, m.Schema, &members, &m.Ensemble.Calibration))
+}
+
+func (c *container) store(sections map[string]any) error {
+	for key, value := range sections {
 		text, err := json.Marshal(value)
 		if err != nil {
-			return nil, fmt.Errorf("storing the model's %s: %w", key, err)
+			return fmt.Errorf("storing the model's %s: %w", key, err)
 		}
 		c.metadata[key] = string(text)
 	}
-	return c.encode(modelFormat)
+	return nil
 }
 
-// sections names the parts of the metadata that are JSON.
-func sections(s *schema.Schema, members *[]member, calibration *[]score.Calibration, training, scores any) map[string]any {
-	return map[string]any{"columns": s, "members": members, "calibration": calibration, "training": training, "scores": scores}
+func (s *stored) load(sections map[string]any) error {
+	for key, value := range sections {
+		if err := json.Unmarshal([]byte(s.metadata[key]), value); err != nil {
+			return fmt.Errorf("its %s: %w", key, err)
+		}
+	}
+	return nil
+}
+
+// sections and record name the parts of the metadata that are JSON.
+func sections(prefix string, s *schema.Schema, members *[]member, calibration *[]score.Calibration) map[string]any {
+	return map[string]any{prefix + "columns": s, prefix + "members": members, prefix + "calibration": calibration}
+}
+
+func record(training, scores any) map[string]any {
+	return map[string]any{"training": training, "scores": scores}
 }
 
 // Read reads a model, and decodes into training and scores what Encode was given for them.
@@ -97,46 +133,60 @@ func Read(r io.Reader, training, scores any) (*Model, error) {
 }
 
 func (s *stored) model(training, scores any) (*Model, error) {
+	m, tensors, err := s.part("")
+	if err := cmp.Or(err, s.load(record(training, scores))); err != nil {
+		return nil, err
+	}
+	if _, ok := s.metadata[onward+"columns"]; ok {
+		more := 0
+		if m.Onward, more, err = s.part(onward); err != nil {
+			return nil, err
+		}
+		tensors, err = tensors+more, m.Schema.CheckOnward(m.Onward.Schema)
+	}
+	if tensors != len(s.entries) {
+		return nil, errors.New("it has tensors that its networks do not use")
+	}
+	return m, err
+}
+
+// part returns the model whose names have a prefix, and how many tensors it read.
+func (s *stored) part(prefix string) (_ *Model, tensors int, _ error) {
 	columns := &schema.Schema{}
 	e := &ensemble.Ensemble{Shape: &columns.Shape}
 	var members []member
-	for key, value := range sections(columns, &members, &e.Calibration, training, scores) {
-		if err := json.Unmarshal([]byte(s.metadata[key]), value); err != nil {
-			return nil, fmt.Errorf("its %s: %w", key, err)
-		}
+	if err := s.load(sections(prefix, columns, &members, &e.Calibration)); err != nil {
+		return nil, 0, err
 	}
 	if s.version == 1 {
 		columns.FromFormat1()
 	}
 	if err := columns.Check(); err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	if len(members) == 0 && len(s.entries) == 0 && columns.Population != nil && columns.Population.Tasks == 1 {
 		e.Add(&ensemble.Process{Shape: e.Shape}, 1) // the model of one task has no weights
 	} else if len(members) == 0 || len(members) > maxMembers {
-		return nil, errors.New("it has no networks, or too many")
+		return nil, 0, errors.New("it has no networks, or too many")
 	}
-	tensors, room := 0, len(s.data)/4
+	room := len(s.data) / 4
 	for i, stored := range members {
 		m, err := stored.build(e.Shape)
 		if err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 		// Weights are allocated only if the file is large enough to hold them, but for the few that format 1 lacks.
 		const spare = 1 << 16
 		if room -= m.Layout.Count(); room < -spare {
-			return nil, errors.New("it has fewer weights than its networks need")
+			return nil, 0, errors.New("it has fewer weights than its networks need")
 		}
-		filled, err := s.fill(m, i)
+		filled, err := s.fill(m, prefix, i)
 		if err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 		e.Members, e.Shares, tensors = append(e.Members, m), append(e.Shares, stored.Share), tensors+filled
 	}
-	if tensors != len(s.entries) {
-		return nil, errors.New("it has tensors that its networks do not use")
-	}
-	return &Model{Schema: columns, Ensemble: e, Version: s.version}, e.Check()
+	return &Model{Schema: columns, Ensemble: e, Version: s.version}, tensors, e.Check()
 }
 
 // build returns the member's network, with no weights yet, for a model of some shape.
@@ -156,10 +206,10 @@ func (m *member) build(shape *task.Shape) (*ensemble.Network, error) {
 }
 
 // fill gives a network the weights of the member at a place in the file, and returns how many tensors it read.
-func (s *stored) fill(m *ensemble.Network, place int) (tensors int, _ error) {
+func (s *stored) fill(m *ensemble.Network, prefix string, place int) (tensors int, _ error) {
 	m.Weights = make([]float32, m.Layout.Size)
 	for _, p := range m.Layout.Params {
-		name, weights := tensorName(place, p.Name), p.In(m.Weights)
+		name, weights := tensorName(prefix, place, p.Name), p.In(m.Weights)
 		// Format 1 held the degrees of freedom where they now start, and trained on the NLL alone.
 		if s.version == 1 && (strings.HasSuffix(name, ".freedom") || p.Name == "objective.unit") {
 			weights[0] = float32(p.Start(nil, 0, 0))

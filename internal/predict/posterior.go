@@ -40,6 +40,7 @@ type Posterior struct {
 
 // Condition reads a context, on up to so many threads.
 func (m *Model) Condition(c Context, threads int) (*Posterior, error) {
+	m = m.modelFor(c)
 	s, p := m.Schema, &Posterior{Model: m, Context: c, Likelihoods: slices.Clone(m.likelihoods)}
 	origin, sure := math.NaN(), true
 	if len(c.Rows) > 0 {

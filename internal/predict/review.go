@@ -18,6 +18,8 @@ var (
 	farContext    = diag.Concern{Kind: "extrapolation", Unit: "context row", Text: "well outside the range of training; check the units, and treat the predictions as guesses"}
 	rarelyReached = diag.Concern{Kind: "rarely_reached", Unit: "target", Text: "at a point that under a fifth of the training tasks reached; those that lasted may not be typical"}
 	pastTheEnd    = diag.Concern{Kind: "extrapolation", Unit: "target", Text: "past the last date of training, where this model flattens trends; to forecast series, train with a horizon"}
+	shortOfTheEnd = diag.Concern{Kind: "extrapolation", Unit: "target", Text: "past the last date of training, of a task whose readings stop before it, so trends are flattened; give its readings up to that date, or train with a horizon"}
+	notAhead      = diag.Concern{Kind: "extrapolation", Unit: "target", Text: "before its task's last reading, where a model of series was never tested; end the context before it"}
 	noContext     = diag.Concern{Kind: "without_context", Unit: "target", Text: "of a task with no readings; the prediction is the population's"}
 	unmatched     = diag.Concern{Kind: "unmatched_context", Unit: "context task", Text: "not among the rows to predict, some of which have no context; check the task ids"}
 	otherTask     = diag.Concern{Kind: "unmatched_context", Unit: "target", Text: "of another task than the posterior's, but predicted from its readings; for many tasks, use Model.Predict"}
@@ -60,13 +62,17 @@ func (p *Posterior) Review(w *diag.Warnings, source *table.Table) {
 func (a *Answer) Review(w *diag.Warnings) {
 	p, s := a.Posterior, a.Posterior.Schema
 	p.reviewRange(w, farTarget, a.Points)
-	if input := s.OrderInput(); input >= 0 && s.Series == nil {
+	if input := s.OrderInput(); s.Series != nil && len(p.Rows) > 0 {
+		w.Add(notAhead.In(s.X[s.Order].Name), outside(a.Points, input, 0, math.MaxFloat32), "")
+	} else if input >= 0 && s.Series == nil {
 		x, concern := &s.X[s.Order], rarelyReached
 		reach := float32(x.Warp.Observe(s.Reach)) + s.Shape.Inputs[input].Gap/2
-		if s.Together {
+		if p.Onward != nil {
+			concern = shortOfTheEnd
+		} else if s.Together {
 			concern = pastTheEnd
 		}
-		if !s.Together || x.Format.Kind == table.Date && !s.Relative {
+		if !s.Together || s.Dated() {
 			w.Add(concern.In(x.Name), outside(a.Points, input, -math.MaxFloat32, reach), "")
 		}
 	}

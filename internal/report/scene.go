@@ -72,12 +72,28 @@ func (q Query) scenes(wanted []string, most int) (scenes []*scene, all int, err 
 		if found[i] >= 0 {
 			s.Seen = selectRows(q.Seen, seen.Rows[found[i]])
 		}
+		if columns.Onward > 0 && s.reachesTheEnd() {
+			s.columns.Horizon = columns.Onward
+		}
 		if q.At != nil {
 			s.At = selectRows(q.At, at.Rows[i])
 		}
 		scenes = append(scenes, s)
 	}
 	return scenes, len(chosen), err
+}
+
+// reachesTheEnd reports whether the scene has a reading from the last date of training on.
+func (s *scene) reachesTheEnd() bool {
+	times := values(s.Seen, s.columns.X[place(s.columns.X, s.columns.Order)])
+	for _, y := range s.columns.Y {
+		for row, reading := range values(s.Seen, y) {
+			if row < len(times) && times[row] >= s.columns.Reach && !math.IsNaN(reading) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // choose returns the places of the wanted tasks among the keys, or all places.

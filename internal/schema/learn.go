@@ -91,18 +91,24 @@ func Learn(t *table.Table, roles Roles) (*Schema, *Data, error) {
 	return s, d, nil
 }
 
+// leastSeriesRows is the fewest that a forecast can be tested on.
+const leastSeriesRows = 6
+
 func (s *Schema) learnSeries(source *table.Table, d *Data, horizon int) error {
-	const leastRows = 6
 	if x := &s.X[s.Order]; x.Missing > 0 {
 		c, _ := source.Column(x.Name) // it has been read
 		return c.Errorf(-1, "it is empty in %s with a y, and %s needs each reading's time; fill those in", diag.Plural(x.Missing, "row"), setHorizon)
-	} else if !slices.ContainsFunc(d.Rows, func(rows []int32) bool { return len(rows) >= leastRows }) {
-		return source.Errorf(-1, "no series has %d readings, which is too few to test a forecast on; check %s", leastRows, setTask)
+	} else if !slices.ContainsFunc(d.Rows, func(rows []int32) bool { return len(rows) >= leastSeriesRows }) {
+		return source.Errorf(-1, "no series has %d readings, which is too few to test a forecast on; check %s", leastSeriesRows, setTask)
 	}
+	s.asSeries(d, horizon)
+	return nil
+}
+
+func (s *Schema) asSeries(d *Data, horizon int) {
 	s.fitSeries(d, horizon)
 	s.encode(d)
 	s.Shape = s.measureSeries(d)
-	return nil
 }
 
 func tooFewTasks(source *table.Table, roles *Roles, d *Data) error {

@@ -26,7 +26,7 @@ async function question(state) {
   const [from, to, limit] = [await field(x, "from"), await field(x, "to"), await field(y, "limit")];
 
   // Planned events do not end a series.
-  const read = model.horizon ? rows.filter((row) => model.y.some(({ name }) => row[name])) : rows;
+  const read = model.horizon || model.onward ? rows.filter((row) => model.y.some(({ name }) => row[name])) : rows;
   const used = (column) => [...read, ...(column.kind === "label" ? [point] : [])].map((row) => numberIn(column, row[column.name]));
   const axis = inputAxis(x, used(x), from, to);
   let start;

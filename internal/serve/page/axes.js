@@ -15,6 +15,9 @@ function usualGap(times) {
   return gaps.sort((a, b) => a - b)[(gaps.length - 1) >> 1];
 }
 
+// horizonAfter is that of the model of series that forecasts from some times, if one does.
+const horizonAfter = (times) => model.horizon || (times.at(-1) >= model.reach && model.onward);
+
 // trainedRange ends where few tasks of training went on, and is short enough for a week's pattern to show.
 function trainedRange(x) {
   const reach = x.name === model.order && !model.horizon ? model.reach : undefined;
@@ -30,7 +33,7 @@ function fittedRange(x, times) {
   if (times.length === 0) return [low, high];
   const [first, last, orders] = [times[0], times.at(-1), x.name === model.order];
   const gap = usualGap(times) ?? Math.max((high - low) / 50, leastStep(x));
-  const steps = orders && (model.horizon || Math.ceil(model.window / 3));
+  const steps = orders && (horizonAfter(times) || Math.ceil(model.window / 3));
   if (steps) return [Math.max(first, last - Math.max(8 * steps, 60) * gap), last + (steps + 0.5) * gap];
   const ahead = orders && model.forecast ? gap : 0;
   if (orders && model.relative) return [first, Math.max(first + high - low, last + ahead)];
@@ -73,7 +76,7 @@ export function inputAxis(x, used, from, to) {
   if (low >= high) [low, high] = Number.isNaN(to) ? [low, low + width] : [high - width, high];
 
   const axis = { column: x, low, high };
-  const series = x.name === model.order && model.horizon > 0 && times.length > 0;
+  const series = x.name === model.order && horizonAfter(times) > 0 && times.length > 0;
   const regular = times.length > 1 && (series || (x.kind === "date" && (high - low) / usualGap(times) >= 8));
   let places = regular ? calendarPlaces(axis, times) : ticks(axis, 120).map(([at]) => at);
   places = places.filter((at) => at >= low && at <= high && !(series && at <= times.at(-1)));
