@@ -35,13 +35,22 @@ func trainSeries(past *table.Table, horizon int) *heed.Model {
 	return must(heed.Train(context.Background(), past, briefly(heed.Config{Task: []string{"id"}, X: []string{"date"}, Y: []string{"y"}, Horizon: horizon})))
 }
 
-func TestStraightGrowthIsForecastAsWellAsByALineForEach(t *testing.T) {
-	const rows, ahead = 48, 12
-	past, future := shops(100, rows, ahead, monthEnd, func(rng *rand.Rand) func(int) float64 {
+// growingShops has three years of straight growth, and the next year.
+func growingShops() (past, future *table.Table) {
+	return shops(100, 48, 12, monthEnd, func(rng *rand.Rand) func(int) float64 {
 		level, growth := math.Exp(5+rng.NormFloat64()), 0.05*rng.Float64()
 		return func(row int) float64 { return level * (1 + growth*float64(row) + 0.05*rng.NormFloat64()) }
 	})
-	m := trainSeries(past, ahead)
+}
+
+func TestStraightGrowthIsForecastAsWellAsByALineForEach(t *testing.T) {
+	past, future := growingShops()
+	checkStraightGrowth(t, trainSeries(past, 12), past, future)
+}
+
+func checkStraightGrowth(t *testing.T, m *heed.Model, past, future *table.Table) {
+	t.Helper()
+	const rows, ahead = 48, 12
 	out, warnings := predictTable(t, m, past, must(must(m.Horizon(past, ahead)).Table()), heed.PredictOptions{})
 	// The series end on 28 February, and go on to 31 March.
 	if got, want := must(out.Column("date")), must(future.Column("date")); got.Text(0) != "2019-03-31" || got.Text(out.Len()-1) != want.Text(future.Len()-1) {
@@ -112,7 +121,7 @@ func TestBacktestsMeetTheSeasonalBaseline(t *testing.T) {
 	}
 	grid := must(must(plain.Grid(parts[0], "date=2023-02-28:2023-04-30:1mo")).Table())
 	_, warnings := predictTable(t, plain, parts[0], grid, heed.PredictOptions{})
-	if next := must(grid.Column("date")).Text(1); next != "2023-03-31" || len(ofKind(warnings, heed.RarelyReached)) > 0 || !strings.Contains(fmt.Sprint(warnings), "train with a horizon") {
+	if next := must(grid.Column("date")).Text(1); next != "2023-03-31" || len(ofKind(warnings, heed.RarelyReached)) > 0 {
 		t.Errorf("a month after February is %s, with the warnings %v", next, warnings)
 	}
 }

@@ -91,6 +91,7 @@ func train(ctx context.Context, data *table.Table, cfg Config, roles schema.Role
 	file, used := &modelfile.Model{Schema: s, Ensemble: result.Ensemble}, &result.Settings
 	if series.Schema != nil {
 		var verdict []string
+		settings.Threads = used.Threads // a resumed run keeps those that it began with
 		if file.Onward, verdict, err = trainOnward(ctx, series, settings, cfg.Time/onwardParts); err != nil {
 			return nil, err
 		}

@@ -85,6 +85,14 @@ func TestEveryCutAndEveryChangedByteIsCaught(t *testing.T) {
 	}
 }
 
+func TestAModelOfSeriesMustHaveTheSameColumns(t *testing.T) {
+	m := tiny("gp")
+	m.Onward = tiny("gp")
+	if _, err := load(encode(m)); !errors.Is(err, ErrAltered) || !strings.Contains(err.Error(), "other columns") {
+		t.Errorf("the error is %v", err)
+	}
+}
+
 func TestUnfitFilesSayWhich(t *testing.T) {
 	file := encode(tiny("npsa"))
 	foreign := must(safetensors.Serialize(map[string]safetensors.TensorView{"w": must(safetensors.NewTensorView(safetensors.U8, []uint64{1}, []byte{1}))}, nil))

@@ -142,6 +142,17 @@ func TestALongSeriesIsPlottedWhereTheModelReadsIt(t *testing.T) {
 	}
 }
 
+func TestATaskAtTheEndOfTrainingIsPlottedAheadOfIt(t *testing.T) {
+	for last, from := range map[int]string{11: "2024-03-01", 12: "2024-03-12"} {
+		q := Query{Model: ponds().Model, Seen: csv(fmt.Sprintf("day,depth,kind,oxygen,%s\n2024-03-01,1,a,8,0\n2024-03-%d,1,a,8,0\n", markup, last))}
+		scenes, _, err := q.scenes(nil, 1)
+		s := must(scenes, err)[0]
+		if first := must(must(s.grid(s.columns.X[:1])).Column("day")).Text(0); !strings.HasPrefix(first, from) {
+			t.Errorf("with readings up to day %d, the plot starts at %s", last, first)
+		}
+	}
+}
+
 func TestTicksAreRoundAndFit(t *testing.T) {
 	date := func(text string) float64 { return float64(must(time.Parse(time.DateTime, text)).Unix()) }
 	dates := axis{date: true, horizontal: true}

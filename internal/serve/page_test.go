@@ -144,6 +144,13 @@ func TestCrossingAndWhy(t *testing.T) {
 	}
 }
 
+func TestThePageForecastsPastTheEndOfTraining(t *testing.T) {
+	b, seen := openModel(t, growth()), "day,soil,height\n2024-03-10,7,5\n2024-03-11,7,5.25\n2024-03-12,7,5.5\n"
+	b.paste("body", seen)
+	b.awaitMedian("height", predictions(t, growth(), seen, "day,soil\n2024-03-13,7\n"))
+	b.checkSound()
+}
+
 func TestImportAndExport(t *testing.T) {
 	b := openModel(t, growth())
 	b.upload("#file", "day,tall\n2024-03-01,1\n")
