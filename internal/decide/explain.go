@@ -146,7 +146,7 @@ func (e *explainer) stages(p *predict.Posterior, c predict.Context) (stages []*p
 				floats.AddConst(math.NaN(), column)
 			}
 		}
-		stage, err := p.Model.Condition(own, 1)
+		stage, err := p.Condition(own, 1)
 		if stages = append(stages, stage); err != nil {
 			return nil, err
 		}
