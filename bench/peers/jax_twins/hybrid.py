@@ -17,7 +17,9 @@ BLOCKS = 2
 WAVES = 32
 FEATURES = 8
 LEARNT_PLACES = 4
-FREEDOM = 8
+FIRST_FREEDOM = 8
+CRPS_SHARE = 0.7
+ATTENTION_KL = 0.01
 QUIET = 0.05
 
 
@@ -103,14 +105,18 @@ def factorise(
     return root, k[:, :, shown:], prior[:, :, shown:, 0], noise[:, :, shown:, 0]
 
 
+def degrees_of_freedom(s: Scope, name: str) -> Array:
+    return jnp.exp(s.weight(f"{name}.freedom", [[math.log(FIRST_FREEDOM)]]))
+
+
 def pilot(s: Scope, sites: Sites, residuals: Array) -> Array:
     """Return what the context's tokens are told of how well the other points predict each one."""
     shown = residuals.shape[1]
     context = Sites(*(part[:, :shown] for part in sites))
     root = factorise(s, "pilot", [matern], jnp.zeros((1, 1)), context, shown)[0][:, 0]
     whitener = linalg.solve_triangular(root, jnp.broadcast_to(jnp.eye(shown), root.shape), lower=True)
-    whitened = whitener @ residuals
-    stretch = (FREEDOM + (whitened**2).sum(1, keepdims=True)) / (FREEDOM + shown)
+    whitened, freedom = whitener @ residuals, degrees_of_freedom(s, "pilot")
+    stretch = (freedom + (whitened**2).sum(1, keepdims=True)) / (freedom + shown)
     misses = whitener.mT @ whitened * lax.rsqrt((whitener**2).sum(1)[..., None] * stretch)
     return jnp.concat([misses, 2 * jnp.log1p(misses**2), jnp.log(stretch).repeat(shown, 1)], axis=-1)
 
@@ -130,11 +136,28 @@ def regress(s: Scope, sites: Sites, tokens: Array, residuals: Array) -> tuple[Ar
     solved = linalg.solve_triangular(root, right, lower=True)
     whitened, explained = solved[..., :1], solved[..., 1:]
 
-    misfit, count = FREEDOM + (whitened**2).sum(2), FREEDOM + shown
+    freedom = degrees_of_freedom(s, "regression")
+    misfit, count = freedom + (whitened**2).sum(2), freedom + shown
     log_det = jnp.log(root.diagonal(axis1=2, axis2=3)).sum(-1, keepdims=True)
-    evidence = -log_det - count / 2 * jnp.log(misfit / FREEDOM)
+    evidence = -log_det - count / 2 * jnp.log(misfit / freedom)
     variance = (nn.relu(prior - (explained**2).sum(2)) + 2e-6 * prior + noise) * misfit / count
     return (explained * whitened).sum(2).mT, jnp.sqrt(variance).mT, nn.log_softmax(evidence.mT)
+
+
+def mean_size(mean: Array, sd: Array) -> Array:
+    """Return E|X| for a normal X. GELU's tanh stands for the normal's CDF, as in heed."""
+    z = mean / sd
+    return sd * (2 * nn.gelu(z, approximate=True) - z + math.sqrt(2 / math.pi) * jnp.exp(-(z**2) / 2))
+
+
+def objective(s: Scope, y: Array, mean: Array, sd: Array, log_weight: Array) -> Array:
+    """Return the NLL and the CRPS of a mixture, for each target."""
+    nll = -nn.logsumexp(stats.norm.logpdf(y, mean, sd) + log_weight, -1)
+    weight, variance, unit = jnp.exp(log_weight), sd**2, s.weight("objective.unit", [[-1.5]])
+    gap, gap_variance = mean[..., None] - mean[..., None, :], variance[..., None] + variance[..., None, :]
+    spread = (mean_size(gap, jnp.sqrt(gap_variance)) * weight[..., None, :]).sum(-1)
+    crps = (weight * (mean_size(mean - y, sd) - spread / 2)).sum(-1)
+    return (1 - CRPS_SHARE) * nll + CRPS_SHARE * (crps / jnp.exp(unit) + unit)
 
 
 def loss(s: Scope, context_x: Array, context_y: Array, x: Array, y: Array) -> Array:
@@ -169,5 +192,6 @@ def loss(s: Scope, context_x: Array, context_y: Array, x: Array, y: Array) -> Ar
     shift, stretch, choose = (
         s.linear(name, hidden, len(KERNELS), QUIET) for name in ("shift", "stretch", "choose")
     )
-    density = stats.norm.logpdf(y, mean + sd * bounded(shift, 3), sd * jnp.exp(bounded(stretch, 1.2)))
-    return kl - nn.logsumexp(density + nn.log_softmax(bounded(choose, 2) + evidence / 2), -1).sum() / len(x)
+    mean, sd = mean + sd * bounded(shift, 3), sd * jnp.exp(bounded(stretch, 1.2))
+    log_weight = nn.log_softmax(bounded(choose, 2) + evidence / 2)
+    return objective(s, y, mean, sd, log_weight).sum() / len(x) + ATTENTION_KL * kl

@@ -16,7 +16,9 @@ BLOCKS = 2
 WAVES = 32
 FEATURES = 8
 LEARNT_PLACES = 4
-FREEDOM = 8
+FIRST_FREEDOM = 8
+CRPS_SHARE = 0.7
+ATTENTION_KL = 0.01
 
 
 def quiet_linear(inputs: int, outputs: int) -> nn.Linear:
@@ -106,6 +108,7 @@ class Regression(nn.Module):
         start = [0.5, 0.2, 0.2, 0.5, 0.5] + [inputs**-0.5] * (inputs + LEARNT_PLACES)
         self.hyperparameters = nn.Parameter(torch.tensor([start * len(kernels)]).log())
         self.rough = nn.Parameter(torch.full((1, inputs), math.log(5 / math.sqrt(inputs))))
+        self.freedom = nn.Parameter(torch.full((1, 1), math.log(FIRST_FREEDOM)))
         self.kernels = kernels
 
     def factorise(
@@ -133,8 +136,8 @@ class Regression(nn.Module):
         shown = residuals.shape[1]
         root = self.factorise(self.hyperparameters, context, shown)[0][:, 0]
         whitener = torch.linalg.solve_triangular(root, torch.eye(shown, device=root.device), upper=False)
-        whitened = whitener @ residuals
-        stretch = (FREEDOM + whitened.square().sum(1, keepdim=True)) / (FREEDOM + shown)
+        whitened, freedom = whitener @ residuals, self.freedom.exp()
+        stretch = (freedom + whitened.square().sum(1, keepdim=True)) / (freedom + shown)
         misses = whitener.mT @ whitened * (whitener.square().sum(1)[..., None] * stretch).rsqrt()
         return torch.cat([misses, 2 * misses.square().log1p(), stretch.log().expand_as(misses)], -1)
 
@@ -146,11 +149,35 @@ class Regression(nn.Module):
         solved = torch.linalg.solve_triangular(root, right, upper=False)
         whitened, explained = solved[..., :1], solved[..., 1:]
 
-        misfit, count = FREEDOM + whitened.square().sum(2), FREEDOM + shown
+        freedom = self.freedom.exp()
+        misfit, count = freedom + whitened.square().sum(2), freedom + shown
         log_det = root.diagonal(dim1=2, dim2=3).log().sum(-1, keepdim=True)
-        evidence = -log_det - count / 2 * (misfit / FREEDOM).log()
+        evidence = -log_det - count / 2 * (misfit / freedom).log()
         variance = ((prior - explained.square().sum(2)).relu() + 2e-6 * prior + noise) * misfit / count
         return (explained * whitened).sum(2).mT, variance.sqrt().mT, evidence.mT.log_softmax(-1)
+
+
+def mean_size(mean: Tensor, sd: Tensor) -> Tensor:
+    """Return E|X| for a normal X. GELU's tanh stands for the normal's CDF, as in heed."""
+    z = mean / sd
+    density = math.sqrt(2 / math.pi) * (-z.square() / 2).exp()
+    return sd * (2 * functional.gelu(z, approximate="tanh") - z + density)
+
+
+class Objective(nn.Module):
+    """The NLL and the CRPS of a mixture, for each target."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.unit = nn.Parameter(torch.full((1, 1), -1.5))
+
+    def forward(self, y: Tensor, mean: Tensor, sd: Tensor, log_weight: Tensor) -> Tensor:
+        nll = -(log_normal(y, mean, sd) + log_weight).logsumexp(-1)
+        weight, variance = log_weight.exp(), sd.square()
+        gap, gap_variance = mean[..., None] - mean[..., None, :], variance[..., None] + variance[..., None, :]
+        spread = (mean_size(gap, gap_variance.sqrt()) * weight[..., None, :]).sum(-1)
+        crps = (weight * (mean_size(mean - y, sd) - spread / 2)).sum(-1)
+        return (1 - CRPS_SHARE) * nll + CRPS_SHARE * (crps / self.unit.exp() + self.unit)
 
 
 class Hybrid(Twin):
@@ -165,6 +192,7 @@ class Hybrid(Twin):
         self.amplitude, self.noise = quiet_linear(d, 1), quiet_linear(d, 1)
         self.head = nn.Linear(d + 3 * len(KERNELS), d)
         self.shift, self.stretch, self.choose = (quiet_linear(d, len(KERNELS)) for _ in range(3))
+        self.objective = Objective()
 
     def forward(
         self, context_x: Tensor, context_y: Tensor, x: Tensor
@@ -203,8 +231,8 @@ class Hybrid(Twin):
 
     def loss(self, context_x: Tensor, context_y: Tensor, x: Tensor, y: Tensor) -> Tensor:
         mean, sd, log_weight, attention = self(context_x, context_y, x)
-        loss = -(log_normal(y, mean, sd) + log_weight).logsumexp(-1).sum() / len(x)
+        loss = self.objective(y, mean, sd, log_weight).sum() / len(x)
         for block, (p, keys) in zip(self.blocks, attention, strict=True):
             assert isinstance(block, Block)
-            loss = loss + attention_kl(p, block.prior(keys).mT) / BLOCKS
+            loss = loss + attention_kl(p, block.prior(keys).mT) * (ATTENTION_KL / BLOCKS)
         return loss
