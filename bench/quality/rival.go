@@ -11,17 +11,17 @@ import (
 )
 
 //go:embed optuna/rival.py
-var rivalScript string
+var optunaScript string
 
-// A rival is a Python process that searches with Optuna.
+// A rival is a Python process that searches with Optuna or forecasts with AutoETS.
 type rival struct {
 	*exec.Cmd
 	in  io.WriteCloser
 	out *bufio.Reader
 }
 
-func startRival(python string) *rival {
-	r := &rival{Cmd: exec.Command(python, "-W", "ignore", "-c", rivalScript)}
+func startRival(python, script string) *rival {
+	r := &rival{Cmd: exec.Command(python, "-W", "ignore", "-c", script)}
 	r.Stderr, r.Env = os.Stderr, append(os.Environ(), "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1")
 	r.in, r.out = must(r.StdinPipe()), bufio.NewReader(must(r.StdoutPipe()))
 	check(r.Start())

@@ -121,7 +121,7 @@ func searchFunctions(flags *flag.FlagSet, cfg *heed.Config) func() {
 	return func() {
 		var r *rival
 		if *python != "" {
-			r = startRival(*python)
+			r = startRival(*python, optunaScript)
 			defer r.stop()
 		}
 		for _, o := range objectives {

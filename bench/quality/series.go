@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
 	"math"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"time"
 
@@ -28,12 +30,20 @@ func column(t *table.Table, name string) []float64 {
 	return must(must(t.Column(name)).Floats(table.Format{Kind: table.Number}))
 }
 
+var forecastLevels = []float64{0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9}
+
 // forecasts trains on each folder's past.csv.gz, and scores its forecast of future.csv.gz. Both have the
 // columns series, date and value.
 func forecasts(flags *flag.FlagSet, cfg *heed.Config) func() {
 	back := flags.Bool("backtest", false, "forecast the end of the past, and leave the future unread")
+	python := flags.String("python", "", "a Python with the packages of autoets/environment.yml, to run the rival")
 	return func() {
-		fmt.Println("| Set | WQL | MASE | In 80% interval | WQL of own past quantiles | Totals in 90% interval | Training and forecasting |")
+		var r *rival
+		if *python != "" {
+			r = startRival(*python, autoETSScript)
+			defer r.stop()
+		}
+		fmt.Println("| Set | Method | WQL | MASE | In 80% interval | WQL of own past quantiles | Totals in 90% interval | Training and forecasting |")
 		for _, path := range flags.Args() {
 			past, future := folder(path).table("past.csv.gz"), folder(path).table("future.csv.gz")
 			horizon := future.Len() / len(bySeries(future))
@@ -46,26 +56,37 @@ func forecasts(flags *flag.FlagSet, cfg *heed.Config) func() {
 				slices.Sort(after)
 				past, future = past.Select(before), past.Select(after)
 			}
+			report := func(method string, out *table.Table, quantiles [][]float64, totals string, seconds float64) {
+				wql, mase, covered, own := scoreForecast(past, out, quantiles, forecastLevels)
+				fmt.Printf("| %s | %s | %.4f | %.3f | %.1f%% | %.4f | %s | %.1f s |\n", filepath.Base(path), method, wql, mase, 100*covered, own, totals, seconds)
+			}
+			if r != nil { // It goes first, so that its imports take no time from heed.
+				quantiles, seconds := r.forecast(past, future, horizon, cmp.Or(cfg.Threads, runtime.GOMAXPROCS(0)))
+				report("AutoETS", future, quantiles, "", seconds)
+			}
 			c, start := *cfg, time.Now()
 			c.Task, c.X, c.Y, c.Horizon = []string{"series"}, []string{"date"}, []string{"value"}, horizon
 			m := must(heed.Train(context.Background(), past, c))
-			levels := []float64{0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9}
-			out := rows(m.Predict(context.Background(), past, future, heed.PredictOptions{Quantiles: levels}))
+			out := rows(m.Predict(context.Background(), past, future, heed.PredictOptions{Quantiles: forecastLevels}))
 			took := time.Since(start)
-			wql, mase, covered, own := scoreForecast(past, out, levels)
-			fmt.Printf("| %s | %.4f | %.3f | %.1f%% | %.4f | %s | %.0f s |\n", filepath.Base(path), wql, mase, 100*covered, own, totals(m, past, future), took.Seconds())
+			var quantiles [][]float64
+			for _, level := range forecastLevels {
+				quantiles = append(quantiles, column(out, fmt.Sprint("value_q", level)))
+			}
+			report("heed", out, quantiles, totals(m, past, future), took.Seconds())
 		}
 	}
 }
 
-func scoreForecast(past, out *table.Table, levels []float64) (wql, mase, covered, own float64) {
-	history, ys, earlier := column(past, "value"), column(out, "value"), bySeries(past)
+// seasonOf returns the number of steps in a year.
+func seasonOf(past *table.Table) int {
 	dates := must(must(past.Column("date")).Floats(table.Format{Kind: table.Date}))
-	season := int(math.Round(365.25 * 86400 / (dates[1] - dates[0])))
-	var quantiles [][]float64
-	for _, level := range levels {
-		quantiles = append(quantiles, column(out, fmt.Sprint("value_q", level)))
-	}
+	return int(math.Round(365.25 * 86400 / (dates[1] - dates[0])))
+}
+
+// scoreForecast scores the quantiles, at each level, of the rows of out.
+func scoreForecast(past, out *table.Table, quantiles [][]float64, levels []float64) (wql, mase, covered, own float64) {
+	history, ys, earlier, season := column(past, "value"), column(out, "value"), bySeries(past), seasonOf(past)
 	var size, scaled float64
 	for id, rows := range bySeries(out) {
 		values, change := history[earlier[id][0]:][:len(earlier[id])], 0.0
