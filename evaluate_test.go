@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -44,6 +45,18 @@ func TestEvaluateAtScoresWhatPredictGives(t *testing.T) {
 	near(t, "the log-likelihood", e.Outputs[0].All.LogLik.Value, logLik, 1e-4)
 	if again := must(sineModel().EvaluateAt(t.Context(), long(seen), long(at), heed.EvaluateOptions{Threads: 3})); !reflect.DeepEqual(e, again) {
 		t.Error("the threads changed the scores")
+	}
+}
+
+func TestEvaluateAtWarnsOfFarTargetsAsPredictDoes(t *testing.T) {
+	seen, at := csv(plantSeen), csv(plantHeader+"a,5,clay,2,6,4.5\na,700,clay,2,9,4.5\na,800,clay,2,9,4.5\n")
+	far := func(all []heed.Warning) []heed.Warning {
+		return slices.DeleteFunc(all, func(w heed.Warning) bool { return w.Kind != "extrapolation" })
+	}
+	_, want := predictTable(t, plantModel(), seen, at, heed.PredictOptions{})
+	got := far(must(plantModel().EvaluateAt(t.Context(), seen, at, heed.EvaluateOptions{})).Warnings)
+	if want = far(want); len(got) == 0 || !reflect.DeepEqual(got, want) {
+		t.Errorf("the warnings are %v, want %v", got, want)
 	}
 }
 

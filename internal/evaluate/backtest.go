@@ -91,7 +91,7 @@ func Shocks(ctx context.Context, q *predict.Query, d *schema.Data) ([]float64, e
 	parts, times := make([][]miss, len(episodes)), d.Values.X[s.Order]
 	err := each(ctx, q, episodes, func(k int, p *predict.Posterior) {
 		e := &episodes[k]
-		e.answer(q, p, d.Values, func(row int32, a *predict.Answer, i int) {
+		e.answer(p, d.Values, func(row int32, a *predict.Answer, i int) {
 			for latent := range p.Likelihoods {
 				if y := p.Likelihoods[latent].Reading(d.Values.Y[p.Likelihoods[latent].Output][row]); !math.IsNaN(y) {
 					own := a.Latent(i, latent)

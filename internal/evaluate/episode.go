@@ -95,11 +95,10 @@ func each(ctx context.Context, q *predict.Query, episodes []Episode, use func(i 
 }
 
 // answer lends to use each of an episode's targets, which are rows of v, with its place in an answer.
-func (e *Episode) answer(q *predict.Query, p *predict.Posterior, v *schema.Values, use func(row int32, a *predict.Answer, i int)) {
+func (e *Episode) answer(p *predict.Posterior, v *schema.Values, use func(row int32, a *predict.Answer, i int)) {
 	for rows := range slices.Chunk(e.Targets, p.PieceRows()) {
 		var a predict.Answer
 		p.Answer(&a, v, rows)
-		a.Review(&q.Warnings)
 		for i, row := range rows {
 			use(row, &a, i)
 		}
@@ -121,7 +120,7 @@ func (e *Episode) outcome(p *predict.Posterior, v *schema.Values, row int32, lat
 func Outcomes(ctx context.Context, q *predict.Query, v *schema.Values, episodes []Episode) ([]score.Outcome, error) {
 	parts := make([][]score.Outcome, len(episodes))
 	err := each(ctx, q, episodes, func(k int, p *predict.Posterior) {
-		episodes[k].answer(q, p, v, func(row int32, a *predict.Answer, i int) {
+		episodes[k].answer(p, v, func(row int32, a *predict.Answer, i int) {
 			for latent := range p.Likelihoods {
 				if l := &p.Likelihoods[latent]; !math.IsNaN(l.Reading(v.Y[l.Output][row])) {
 					parts[k] = append(parts[k], episodes[k].outcome(p, v, row, latent, l.Reading(v.Y[l.Output][row]), a.Latent(i, latent)))

@@ -75,7 +75,7 @@ func Importance(ctx context.Context, m *predict.Model, data *table.Table, splits
 func (r removal) errors(ctx context.Context, q *predict.Query) ([][]float64, error) {
 	all := make([][]float64, len(r.episodes))
 	return all, each(ctx, q, r.episodes, func(k int, p *predict.Posterior) {
-		r.episodes[k].answer(q, p, r.at, func(row int32, a *predict.Answer, i int) {
+		r.episodes[k].answer(p, r.at, func(row int32, a *predict.Answer, i int) {
 			for output, ys := range r.at.Y {
 				own := math.NaN()
 				if y := &p.Schema.Y[output]; y.IsLabel() && !math.IsNaN(ys[row]) {

@@ -112,7 +112,10 @@ func (s *Scorer) score(q *predict.Query, p *predict.Posterior, v *schema.Values,
 	if e.Forecast && len(p.Rows) > 0 {
 		_, end = schema.Span(p.Values.X[order], p.Rows)
 	}
-	e.answer(q, p, v, func(row int32, a *predict.Answer, i int) {
+	e.answer(p, v, func(row int32, a *predict.Answer, i int) {
+		if i == 0 { // once for each answer
+			a.Review(&q.Warnings)
+		}
 		for output, ys := range v.Y {
 			if math.IsNaN(ys[row]) {
 				continue
