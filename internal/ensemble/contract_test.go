@@ -29,9 +29,11 @@ type subject struct {
 func TestContract(t *testing.T) {
 	varying, constant, y := task.Input{Low: -2, High: 2, Gap: 0.1}, task.Input{Low: -2, High: 2}, task.Output{Low: -3, High: 3}
 	labels := []task.Label{{Size: 3, Rows: []int{0, 9, 9}}, {Size: 5, Rows: []int{1, 9, 9, 9, 9}}}
+	knots := &task.Knots{Inputs: []int{1, 2}, At: [][]float32{{-0.5, -0.5}, {-0.5, 0.5}, {0, 0}, {0.5, -0.5}, {0.5, 0.5}}, Rows: []int{3, 4, 5, 6, 7}}
 	shapes := map[string]*task.Shape{
 		"curve":       {Inputs: []task.Input{varying}, Outputs: []task.Output{y}},
 		"table":       {Inputs: []task.Input{constant, varying}, Labels: labels, Outputs: []task.Output{y, y, y}},
+		"knots":       {Inputs: []task.Input{constant, varying, varying}, Labels: labels[:1], Outputs: []task.Output{y}, Knots: knots},
 		"labels only": {Labels: labels[:1], Outputs: []task.Output{y}},
 		"no x":        {Outputs: []task.Output{y, y}},
 	}
@@ -51,6 +53,9 @@ func TestContract(t *testing.T) {
 		for shapeName, shape := range shapes {
 			if name == "convcnp" && len(shape.Inputs) == 0 {
 				continue // It refuses these: its grid needs an axis.
+			}
+			if shape.Knots != nil && !model.TraitsOf(name).Regresses {
+				continue // It ignores them.
 			}
 			for clause, check := range clauses {
 				t.Run(name+"/"+shapeName+"/"+clause, func(t *testing.T) { check(newSubject(t, name, shape)) })

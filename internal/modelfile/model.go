@@ -108,7 +108,7 @@ func (s *stored) model(training, scores any) (*Model, error) {
 	if s.version == 1 {
 		columns.FromFormat1()
 	}
-	if err := columns.Check(); err != nil {
+	if err := cmp.Or(columns.Check(), columns.Shape.Knots.Check(len(columns.Shape.Inputs))); err != nil {
 		return nil, err
 	}
 	if len(members) == 0 && len(s.entries) == 0 && columns.Population != nil && columns.Population.Tasks == 1 {

@@ -5,6 +5,9 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"sort"
+
+	"github.com/heed-np/heed/internal/dist"
 )
 
 // Knots are the points at which many tasks were read, such as the dates of a panel or the sites of a
@@ -120,14 +123,44 @@ func sharedBy(tasks []Points, inputs []int) *Knots {
 	return nil
 }
 
+// rescale returns the knots in other units, where rounding may reorder or merge them.
+func (k *Knots) rescale(links []dist.Link) *Knots {
+	to := &Knots{Inputs: k.Inputs}
+	for knot, at := range k.At {
+		at = slices.Clone(at)
+		for i, d := range k.Inputs {
+			at[i] = links[d].Forward(at[i])
+		}
+		place, found := to.search(at)
+		if !found {
+			to.At, to.Rows = slices.Insert(to.At, place, at), slices.Insert(to.Rows, place, 0)
+		}
+		to.Rows[place] += k.Rows[knot]
+	}
+	return to
+}
+
 // Check reports why knots that were read from a file cannot be used with so many inputs.
 func (k *Knots) Check(inputs int) error {
 	misshapen := func(at []float32) bool { return len(at) != len(k.Inputs) }
-	if k != nil && (len(k.Inputs) == 0 || slices.Min(k.Inputs) < 0 || slices.Max(k.Inputs) >= inputs ||
-		len(k.At) < 2 || len(k.At) > MaxKnots || slices.ContainsFunc(k.At, misshapen)) {
+	switch {
+	case k == nil:
+	case len(k.Inputs) == 0 || slices.Min(k.Inputs) < 0 || slices.Max(k.Inputs) >= inputs ||
+		len(k.At) < 2 || len(k.At) > MaxKnots || slices.ContainsFunc(k.At, misshapen):
 		return errors.New("a network's knots do not match the columns")
+	case !rising(k.Inputs, cmp.Compare) || !rising(k.At, slices.Compare):
+		return errors.New("a network's knots are repeated or out of order")
 	}
 	return nil
+}
+
+func rising[T any](list []T, compare func(a, b T) int) bool {
+	for i := 1; i < len(list); i++ {
+		if compare(list[i-1], list[i]) >= 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // Spacing returns each knot's distance to the next nearest.
@@ -135,44 +168,59 @@ func (k *Knots) Spacing() []float32 {
 	spacing := make([]float32, len(k.At))
 	for i, at := range k.At {
 		_, distances := k.nearest(at)
-		spacing[i] = max(distances[1], math.SmallestNonzeroFloat32)
+		spacing[i] = distances[1]
 	}
 	return spacing
 }
 
 // Weigh returns the two knots nearest to a row of inputs. A knot's weight falls from 1 to 0 over its spacing,
-// which along an even axis is linear interpolation.
+// which along an even axis is linear interpolation. It falls sooner if a third knot is about to take its
+// place, so that no weight jumps.
 func (k *Knots) Weigh(x, spacing []float32) (knots [2]int32, weights [2]float32) {
 	at := make([]float32, 0, 8)
 	for _, d := range k.Inputs {
 		at = append(at, x[d])
 	}
-	if i, found := slices.BinarySearchFunc(k.At, at, slices.Compare); found {
+	if i, found := k.search(at); found {
 		return [2]int32{int32(i), int32(i)}, [2]float32{1, 0}
 	}
 	knots, distances := k.nearest(at)
 	for i, knot := range knots {
-		weights[i] = max(1-distances[i]/spacing[knot], 0)
+		if reach := min(spacing[knot], distances[2]); distances[i] < reach {
+			weights[i] = 1 - distances[i]/reach
+		}
 	}
 	return knots, weights
 }
 
-// nearest looks outward in the order of the first input, until that alone puts the rest further off.
-func (k *Knots) nearest(at []float32) (knots [2]int32, distances [2]float32) {
-	squares := [2]float32{math.MaxFloat32, math.MaxFloat32}
-	start, _ := slices.BinarySearchFunc(k.At, at, slices.Compare)
+// search returns a point's place in the order of the knots. slices.BinarySearchFunc would move the point to the heap.
+func (k *Knots) search(at []float32) (place int, found bool) {
+	return sort.Find(len(k.At), func(i int) int { return slices.Compare(at, k.At[i]) })
+}
+
+// nearest returns the two nearest knots, and the distances to the nearest three. It looks outward in the order
+// of the first input, until that alone puts the rest further off.
+func (k *Knots) nearest(at []float32) (knots [2]int32, distances [3]float32) {
+	squares := [3]float32{math.MaxFloat32, math.MaxFloat32, math.MaxFloat32}
+	start, _ := k.search(at)
 	for _, way := range [...]struct{ from, step int }{{start, 1}, {start - 1, -1}} {
-		for i := way.from; 0 <= i && i < len(k.At) && (k.At[i][0]-at[0])*(k.At[i][0]-at[0]) < squares[1]; i += way.step {
+		for i := way.from; 0 <= i && i < len(k.At) && (k.At[i][0]-at[0])*(k.At[i][0]-at[0]) < squares[2]; i += way.step {
 			var square float32
 			for d, v := range k.At[i] {
 				square += (v - at[d]) * (v - at[d])
 			}
-			if square < squares[0] {
-				knots, squares = [2]int32{int32(i), knots[0]}, [2]float32{square, squares[0]}
-			} else if square < squares[1] {
-				knots[1], squares[1] = int32(i), square
+			switch {
+			case square < squares[0]:
+				knots, squares = [2]int32{int32(i), knots[0]}, [3]float32{square, squares[0], squares[1]}
+			case square < squares[1]:
+				knots[1], squares[1], squares[2] = int32(i), square, squares[1]
+			case square < squares[2]:
+				squares[2] = square
 			}
 		}
 	}
-	return knots, [2]float32{float32(math.Sqrt(float64(squares[0]))), float32(math.Sqrt(float64(squares[1])))}
+	for i, square := range squares {
+		distances[i] = float32(math.Sqrt(float64(square)))
+	}
+	return knots, distances
 }

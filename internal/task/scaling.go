@@ -75,15 +75,8 @@ func (s *Scaling) Shape(from *Shape) *Shape {
 	for i, l := range s.Outputs {
 		to.Outputs[i] = Output{Low: l.Forward(from.Outputs[i].Low), High: l.Forward(from.Outputs[i].High), Split: from.Outputs[i].Split}
 	}
-	if k := from.Knots; k != nil {
-		to.Knots = &Knots{Inputs: k.Inputs, Rows: k.Rows}
-		for _, at := range k.At {
-			at = slices.Clone(at)
-			for i, d := range k.Inputs {
-				at[i] = s.Inputs[d].Forward(at[i])
-			}
-			to.Knots.At = append(to.Knots.At, at)
-		}
+	if from.Knots != nil {
+		to.Knots = from.Knots.rescale(s.Inputs)
 	}
 	return to
 }
