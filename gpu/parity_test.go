@@ -56,6 +56,10 @@ var (
 	curve = &task.Shape{Inputs: []task.Input{varying}, Outputs: []task.Output{output}}
 	sheet = &task.Shape{Inputs: []task.Input{constant, varying}, Labels: []task.Label{{Size: 3, Rows: []int{0, 9, 9}}}, Outputs: []task.Output{output, output}}
 	noX   = &task.Shape{Outputs: []task.Output{output}}
+	panel = &task.Shape{
+		Inputs: sheet.Inputs, Labels: sheet.Labels, Outputs: curve.Outputs,
+		Knots: &task.Knots{Inputs: []int{1}, At: [][]float32{{-0.5}, {-0.2}, {0.1}, {0.4}, {0.6}}, Rows: []int{3, 4, 5, 6, 7}},
+	}
 )
 
 // drawPoints returns random points. With several outputs, every third row has a gap.
@@ -196,6 +200,8 @@ func TestOtherSettingsMatchTheCPU(t *testing.T) {
 		{"summed KL", "npsa", curve, func(s *model.Settings) { s.SumAttentionKL = true }, []sizes{ragged, fewer}},
 		{"importance weights", "anp", sheet, func(s *model.Settings) { s.ImportanceDraws, s.SelfAttention = 3, true }, []sizes{ragged, fewer}},
 		{"several tiles of noise", "npsa", curve, nil, []sizes{{{20, 130}, {70, 3}}}},
+		{"knots", "hybrid", panel, nil, []sizes{ragged, fewer, {{0, 2}}}},
+		{"knots without attention", "mixed", panel, nil, []sizes{ragged}},
 		{"no x", "hybrid", noX, nil, []sizes{fewer}},
 		{"one point, none, then more", "hybrid", curve, nil, []sizes{{{1, 1}}, {{0, 2}}, fewer, ragged}},
 	} {

@@ -22,7 +22,7 @@ func batchOf(shape *task.Shape, episodes ...task.Episode) *task.Batch {
 	return &batch
 }
 
-// fixture is a small network on two inputs, a label and two outputs, and a ragged batch with gaps.
+// fixture is a small network on two inputs, knots, a label and two outputs, and a ragged batch with gaps.
 type fixture struct {
 	Model
 	layout  nn.Layout
@@ -38,6 +38,7 @@ func newFixture(name string, change func(s *Settings)) *fixture {
 		change(&s)
 	}
 	shape.Inputs[1].Gap, shape.Labels = 0, []task.Label{{Size: 3, Rows: []int{5, 5, 5}}}
+	shape.Knots = &task.Knots{Inputs: []int{0}, At: [][]float32{{-0.4}, {-0.1}, {0.2}, {0.4}}, Rows: []int{3, 3, 4, 5}}
 	draw := func(rows int) task.Points {
 		p := task.Points{Rows: rows}
 		for i := range rows {
