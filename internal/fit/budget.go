@@ -22,12 +22,12 @@ func (s Settings) withChoices(d Data) (_ Settings, err error) {
 	traits, typical := model.TraitsOf(s.Network.Name), sample(d.source(&s), len(d.Shape().Outputs), len(d.byOutput(make([]float64, len(d.Shape().Outputs)))))
 	tasks, rows := d.size()
 	const manyRows = 30_000
-	s = s.sized(0 < rows && rows < manyRows)
-	most := 20.0
+	small, most := 0 < rows && rows < manyRows, 20.0
 	if t, ok := d.(Table); ok && t.Schema.Series != nil {
-		most = 4                           // Every series asks much the same of a network.
+		small, most = true, 4              // Every series asks much the same of a network.
 		s.Ensemble = cmp.Or(s.Ensemble, 4) // one to backtest, and the rest to learn from the latest rows too
 	}
+	s = s.sized(small)
 	if s.Ensemble == 0 {
 		// With this many tasks, networks differ little, and one that trains for longer does better.
 		const plenty = 3000

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -19,7 +20,7 @@ type recap struct {
 	length int
 }
 
-const recapTraits = 9
+const recapTraits = 10
 
 func recapInputs(periods int) int { return recapTraits + 3 + 3*periods }
 
@@ -210,6 +211,8 @@ func newRecap(y []float64, horizon int, periods []int, resolution float64, usual
 		math.Log(readings)/2 - 1, 2 * zeros / readings, ratio(math.Abs(r.level), r.scale) - 1, ratio(near, r.scale), ratio(far, r.scale),
 		ratio(moved(y, 1, h/3)+r.scale/100, near+r.scale/100) * 4,
 		math.Asinh((means[0] - r.level) / r.scale), (means[1] - r.level) / r.scale, (last - r.level) / r.scale,
+		// Large series may behave otherwise than small ones.
+		2 * ratio(math.Abs(r.level)+r.scale, cmp.Or(usual.Absolute, 1)/cmp.Or(usual.Relative, 1)),
 	}
 	return r
 }
