@@ -161,7 +161,7 @@ func (s *stored) part(prefix string) (_ *Model, tensors int, _ error) {
 	if s.version == 1 {
 		columns.FromFormat1()
 	}
-	if err := columns.Check(); err != nil {
+	if err := cmp.Or(columns.Check(), columns.Shape.Knots.Check(len(columns.Shape.Inputs))); err != nil {
 		return nil, 0, err
 	}
 	if len(members) == 0 && len(s.entries) == 0 && columns.Population != nil && columns.Population.Tasks == 1 {
