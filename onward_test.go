@@ -16,7 +16,8 @@ import (
 
 func TestPlainForecastCarriesStraightGrowthPastTheEnd(t *testing.T) {
 	past, future := growingShops()
-	cfg := briefly(heed.Config{Task: []string{"id"}, X: []string{"date"}, Y: []string{"y"}, Forecast: "date"})
+	// The model of series is as by default, and only the other is cut short.
+	cfg := heed.Config{Task: []string{"id"}, X: []string{"date"}, Y: []string{"y"}, Forecast: "date", Steps: 600, Ensemble: 4}
 	m := must(heed.LoadFrom(bytes.NewReader(encoded(must(heed.Train(t.Context(), past, cfg))))))
 	checkStraightGrowth(t, m, past, future)
 	if d := m.Describe(); d.Onward != 12 || !strings.Contains(fmt.Sprint(d.Scores.Verdict), "Past the end. Forecasting y: from 24 readings and 1 to 12 months") {
