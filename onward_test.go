@@ -37,6 +37,12 @@ func TestPlainForecastCarriesStraightGrowthPastTheEnd(t *testing.T) {
 		drawn += curve[0] / 400
 	}
 	near(t, "the mean of draws", drawn, mean, 3)
+	// Its fourth month is long before those that the model of series is shown.
+	both := csv("date\n" + monthEnd(3).Format("2006-01-02") + "\n2020-02-29\n")
+	means, curves := floats(answer(m, seen, both, heed.PredictOptions{}), "y_mean"), must(must(m.Condition(seen)).Sample(t.Context(), both, 1, 1))
+	near(t, "an early month", means[0], 110, 6)
+	near(t, "a draw of it", curves[0][0], 110, 20)
+	near(t, "a year on, beside it", means[1], mean, 1e-3)
 	parts, _, err := m.Explain(t.Context(), seen, at, heed.ExplainOptions{})
 	near(t, "the part of the date, from the middle of the horizon", floats(must(parts, err), "y_from_date")[0], 16.5, 5)
 	when, _, err := m.When(t.Context(), seen, heed.WhenOptions{Above: map[string]float64{"": 222}})
@@ -50,7 +56,6 @@ func TestPlainForecastCarriesStraightGrowthPastTheEnd(t *testing.T) {
 		warning  string
 	}{
 		{csv(text[:strings.Index(text, "2019-02")] + "2019-02-28,\n"), at, heed.PredictOptions{}, "readings stop before it"},
-		{seen, csv("date\n2019-01-31\n"), heed.PredictOptions{}, "before its task's last reading"},
 		{nil, future, heed.PredictOptions{TotalBy: []string{"date"}}, "draws tasks independently"},
 	} {
 		if _, warnings := predictTable(t, m, c.seen, c.at, c.options); !strings.Contains(fmt.Sprint(warnings), c.warning) {

@@ -51,25 +51,13 @@ type Context struct {
 	Goal  *Goal
 }
 
-// modelFor returns the model that reads a context. The rows that will be asked about have no say in it.
-func (m *Model) modelFor(c Context) *Model {
-	if m.Onward != nil && len(c.Rows) > 0 {
-		read, _ := c.Values.Partition(c.Rows)
-		if first, last := schema.Span(c.Values.X[m.Schema.Order], read); first <= last && m.Schema.Reaches(last) {
-			return m.Onward
-		}
-	}
-	return m
-}
-
 // Each conditions on the contexts, several at a time, and lends each posterior to use, with the number of
 // threads that it may take. Tasks wait their turn so that the model's memory stays bounded.
 func (m *Model) Each(ctx context.Context, contexts []Context, threads int, use func(i int, p *Posterior, threads int) error) error {
 	return parallel.Try(ctx, len(contexts), threads, func(i int) error {
-		reader := m.modelFor(contexts[i])
 		bytes := m.Ensemble.Bytes(min(len(contexts[i].Rows), ensemble.MaxContext))
-		if series := reader.Schema.Series; series != nil {
-			bytes = reader.Ensemble.Bytes(series.Shown)
+		if series := m.Schema.Series; series != nil {
+			bytes = m.Ensemble.Bytes(series.Shown)
 		} else if m.Schema.Relative && !m.Schema.Forecast {
 			bytes *= mostStarts
 		}
@@ -80,7 +68,7 @@ func (m *Model) Each(ctx context.Context, contexts []Context, threads int, use f
 		defer m.memory.Release(int64(bytes))
 		// A task that keeps others waiting takes their threads.
 		own := max(threads/len(contexts), (threads*bytes+workBytes-1)/workBytes, 1)
-		p, err := reader.Condition(contexts[i], own)
+		p, err := m.Condition(contexts[i], own)
 		if err != nil {
 			return err
 		}

@@ -36,11 +36,11 @@ type Posterior struct {
 	history schema.History
 	outlook
 	starts []start
+	// past, if set, returns the first model's posterior, or nil.
+	past func() *Posterior
 }
 
-// Condition reads a context, on up to so many threads.
-func (m *Model) Condition(c Context, threads int) (*Posterior, error) {
-	m = m.modelFor(c)
+func (m *Model) condition(c Context, threads int) (*Posterior, error) {
 	s, p := m.Schema, &Posterior{Model: m, Context: c, Likelihoods: slices.Clone(m.likelihoods)}
 	origin, sure := math.NaN(), true
 	if len(c.Rows) > 0 {
@@ -142,6 +142,9 @@ type Answer struct {
 	times []float64
 	// parts has the mixtures of each start.
 	parts []Mixtures
+	// behind, if set, marks the rows whose predictions are those of past.
+	behind []bool
+	past   *Answer
 }
 
 // PieceRows is how many targets to answer at a time.
@@ -156,6 +159,10 @@ func (p *Posterior) Answer(a *Answer, v *schema.Values, rows []int32) {
 	for i, s := range slices.Backward(p.starts) {
 		p.targets(&a.Points, v, rows, s.origin)
 		s.guarded.Predict(&a.parts[i], a.Points)
+	}
+	if a.behind, a.past = p.behind(v, rows), nil; a.behind != nil {
+		a.past = &Answer{}
+		p.past().Answer(a.past, v, rows)
 	}
 }
 
@@ -193,6 +200,9 @@ func (m *Model) Latents(output int) (latents []int) {
 
 // Latent returns the distribution of what one row's reading says of one latent value.
 func (a *Answer) Latent(row, latent int) dist.Distribution {
+	if a.behind != nil && a.behind[row] {
+		return a.past.Latent(row, latent)
+	}
 	p, m := a.Posterior, a.parts[0].At(row, latent)
 	if len(a.parts) > 1 {
 		shares, parts := make([]float32, len(a.parts)), make([]dist.Mixture, len(a.parts))
@@ -210,6 +220,7 @@ func (a *Answer) Latent(row, latent int) dist.Distribution {
 // Draw returns curves of a latent value through some rows of v. It fails only if ctx is cancelled.
 func (p *Posterior) Draw(ctx context.Context, v *schema.Values, rows []int32, d ensemble.Draw) (curves *ensemble.Curves, err error) {
 	var below float32
+	asked := d
 	if c := p.Ensemble.Calibration; len(c) > 0 && c[d.Output].Shared > 0 {
 		d.Shock.Share, d.Shock.Times = c[d.Output].Shared, gather(v.X[p.Schema.Order], rows)
 	}
@@ -229,7 +240,7 @@ func (p *Posterior) Draw(ctx context.Context, v *schema.Values, rows []int32, d 
 		below += s.weight
 	}
 	p.widenDraws(curves, v, rows, &d)
-	return curves, nil
+	return curves, p.drawBehind(ctx, curves, v, rows, asked)
 }
 
 // MaxAttentionRows is the most targets whose attention can be asked for at once.

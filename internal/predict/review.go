@@ -62,7 +62,7 @@ func (p *Posterior) Review(w *diag.Warnings, source *table.Table) {
 func (a *Answer) Review(w *diag.Warnings) {
 	p, s := a.Posterior, a.Posterior.Schema
 	p.reviewRange(w, farTarget, a.Points)
-	if input := s.OrderInput(); s.Series != nil && len(p.Rows) > 0 {
+	if input := s.OrderInput(); s.Series != nil && len(p.Rows) > 0 && a.behind == nil {
 		w.Add(notAhead.In(s.X[s.Order].Name), outside(a.Points, input, 0, math.MaxFloat32), "")
 	} else if input >= 0 && s.Series == nil {
 		x, concern := &s.X[s.Order], rarelyReached

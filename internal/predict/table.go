@@ -118,7 +118,7 @@ func (t *Tabulator) Tabulate(ctx context.Context, tables ...*table.Table) ([]*ta
 			for output := range outputs {
 				t.fill(&outputs[output], output, pieces[k], a, ts.Values)
 			}
-			a.Posterior = nil
+			a.Posterior, a.past = nil, nil
 			spareAnswers.Put(a)
 			return nil
 		})
