@@ -37,7 +37,7 @@ func (s Settings) withChoices(d Data) (_ Settings, err error) {
 	}
 	if traits.Regresses && tasks > 0 && s.Optimiser.WeightDecay == 0 {
 		// A prior on the weights, which counts for less as the tasks grow many.
-		s.Optimiser.WeightDecay = 8 / float64(tasks)
+		s.Optimiser.WeightDecay = 3 / float64(tasks)
 	}
 	s.Steps = cmp.Or(s.Steps, s.usefulSteps(typical, rows, most))
 	if s.Threads, err = s.threadsThatFit(d.Shape(), typical); s.Backend == nil {
@@ -82,7 +82,7 @@ func sample(source train.Source, latents, outputs int) (sizes episodeSizes) {
 // too few to need it. Under a time limit only the data bound it: on few rows, a very long run would have
 // overfitted before it was first judged. A very large table gets at most so many times the work.
 func (s *Settings) usefulSteps(typical episodeSizes, rows int, most float64) int {
-	const budget, leastSteps, mostPasses = 8e6, 400, 120
+	const budget, leastSteps, mostPasses = 12e6, 400, 120
 	steps := budget / (typical.work * float64(s.Batch*s.Ensemble))
 	passes := float64(rows) / (typical.targets * float64(s.Batch))
 	if s.Time > 0 {

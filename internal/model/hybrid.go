@@ -126,6 +126,7 @@ func (h *hybrid) answer(g *ops.Graph, e *Encoding, targets *task.Set) (Predictio
 		Mean:       mean.Add(sd.Mul(bounded(h.Shift.Apply(hidden), 3))),
 		SD:         sd.Mul(bounded(h.Stretch.Apply(hidden), 1.2).Map(ops.Exp)),
 		LogWeight:  h.Regression.normalise(bounded(h.Choose.Apply(hidden), 2).Add(evidence.Scale(0.5))),
+		Population: p.mean,
 		Attention:  attended,
 	}, kl
 }

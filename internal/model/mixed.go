@@ -24,8 +24,9 @@ func (m *mixed) Encode(g *ops.Graph, e *Encoding) {
 }
 
 func (m *mixed) Answer(g *ops.Graph, e *Encoding, targets *task.Set) Prediction {
-	mean, sd, evidence := m.Process(g, e, targets).predict()
-	return Prediction{Components: len(m.Regression.kernels), Mean: mean, SD: sd, LogWeight: evidence}
+	process := m.Process(g, e, targets)
+	mean, sd, evidence := process.predict()
+	return Prediction{Components: len(m.Regression.kernels), Mean: mean, SD: sd, LogWeight: evidence, Population: process.targets.mean}
 }
 
 func (m *mixed) Process(g *ops.Graph, e *Encoding, targets *task.Set) Process {

@@ -42,6 +42,8 @@ type Prediction struct {
 	Mean, SD   ops.Value
 	// LogWeight is normalised. Absent, the components weigh the same.
 	LogWeight ops.Value
+	// Population, if the model has one, is the mean of each output before any context is read.
+	Population ops.Value
 	// Attention, if the model has any, is the output of the Attend that shows best where the targets look.
 	Attention ops.Value
 }

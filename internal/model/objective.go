@@ -21,15 +21,17 @@ func newObjective(shape *task.Shape) objective {
 
 // loss is summed over the targets' readings. Those that are intervals have only their NLL.
 func (o *objective) loss(p Prediction, targets *task.Set) ops.Value {
-	const crpsShare = 0.7
+	const crpsShare, priorWeight = 0.7, 8 // The weight is in readings a task.
 	nll := p.NLL(targets)
 	if len(targets.Slack) > 0 {
 		return nll
 	}
 	g, rows, outputs := p.Mean.Graph(), p.Mean.Rows, o.Unit.Cols
-	unit := o.Unit.On(g)
-	crps := p.crps(g.Input(targets.Y, rows, outputs)).Div(unit.Map(ops.Exp)).Add(unit).Mul(g.Input(targets.Seen, rows, outputs))
-	return nll.Scale(1 - crpsShare).Add(crps.Sum().Scale(crpsShare))
+	unit, y, seen := o.Unit.On(g), g.Input(targets.Y, rows, outputs), g.Input(targets.Seen, rows, outputs)
+	crps := p.crps(y).Div(unit.Map(ops.Exp)).Add(unit).Mul(seen)
+	// A context explains most of a task, so without its own smooth absolute error the population's mean would hardly be learnt.
+	prior := y.Sub(p.Population).Square().Affine(1, 0.1).Map(ops.Sqrt).Mul(seen).Mean(targets.Groups)
+	return nll.Scale(1 - crpsShare).Add(crps.Sum().Scale(crpsShare)).Add(prior.Sum().Scale(priorWeight))
 }
 
 // crps returns E|X - y| - E|X - X'|/2 for each target and output, where X and X' are drawn from the mixture.

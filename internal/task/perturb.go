@@ -23,8 +23,8 @@ type Perturbation struct {
 // Jitter returns how far to move each input that tasks hold constant, by which a network could tell them
 // apart. That is further where tasks are few, and less far for an input that plainly bears on their level.
 func Jitter(tasks []Points, shape *Shape) []float64 {
-	const many, plainly, enough = 50, 4, 2000 // tasks; standard errors; tasks
-	deviations, outputs, scarcity := make([]float64, len(shape.Inputs)), len(shape.Outputs), min(math.Sqrt(many/float64(len(tasks))), 1)
+	const many, plainly, enough = 35, 4, 2000 // tasks; standard errors; tasks
+	deviations, outputs, scarcity := make([]float64, len(shape.Inputs)), len(shape.Outputs), min(many/float64(len(tasks)), 1)
 	tasks = tasks[:min(len(tasks), enough)]
 	levels := make([][]float64, outputs)
 	for _, p := range tasks {
