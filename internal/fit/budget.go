@@ -27,7 +27,6 @@ func (s Settings) withChoices(d Data) (_ Settings, err error) {
 		small, most = true, 4              // Every series asks much the same of a network.
 		s.Ensemble = cmp.Or(s.Ensemble, 4) // one to backtest, and the rest to learn from the latest rows too
 	}
-	s = s.sized(small)
 	if s.Ensemble == 0 {
 		// With this many tasks, networks differ little, and one that trains for longer does better.
 		const plenty = 3000
@@ -40,6 +39,7 @@ func (s Settings) withChoices(d Data) (_ Settings, err error) {
 		s.Optimiser.WeightDecay = 3 / float64(tasks)
 	}
 	s.Steps = cmp.Or(s.Steps, s.usefulSteps(typical, rows, most))
+	s = s.sized(small)
 	if s.Threads, err = s.threadsThatFit(d.Shape(), typical); s.Backend == nil {
 		s.Backend = func() ops.Backend { return cpu.NewTraining() }
 	}

@@ -4,6 +4,7 @@ package fit
 
 import (
 	"cmp"
+	"math"
 	"time"
 
 	"github.com/heed-np/heed/internal/diag"
@@ -74,15 +75,16 @@ func (s *Settings) LeaveSize() {
 }
 
 // sized returns the settings with what LeaveSize left open filled in. Half the usual width does as well on
-// a small table, in two thirds of the time, and bears twice the rate.
+// a small table, in two thirds of the time. It bears twice the rate, and up to twice that in a short run.
 func (s Settings) sized(small bool) Settings {
+	const longRun = 1600
 	usual, err := Defaults(s.Network.Name)
 	if err != nil || !model.TraitsOf(s.Network.Name).Regresses {
 		return s
 	}
 	n, rate := &usual.Network, usual.Optimiser.Rate
 	if small && s.Network.Width == 0 && s.Network.Heads == 0 {
-		n.Width, n.Heads, rate = n.Width/2, n.Heads/2, 2*rate
+		n.Width, n.Heads, rate = n.Width/2, n.Heads/2, 2*rate*min(max(math.Sqrt(longRun/float64(s.Steps)), 1), 2)
 	}
 	s.Network.Width, s.Network.Heads, s.Optimiser.Rate = cmp.Or(s.Network.Width, n.Width), cmp.Or(s.Network.Heads, n.Heads), cmp.Or(s.Optimiser.Rate, rate)
 	return s

@@ -19,6 +19,7 @@ FEATURES = 8
 LEARNT_PLACES = 4
 FIRST_FREEDOM = 8
 CRPS_SHARE = 0.7
+PRIOR_WEIGHT = 8
 ATTENTION_KL = 0.01
 QUIET = 0.05
 
@@ -194,4 +195,5 @@ def loss(s: Scope, context_x: Array, context_y: Array, x: Array, y: Array) -> Ar
     )
     mean, sd = mean + sd * bounded(shift, 3), sd * jnp.exp(bounded(stretch, 1.2))
     log_weight = nn.log_softmax(bounded(choose, 2) + evidence / 2)
-    return objective(s, y, mean, sd, log_weight).sum() / len(x) + ATTENTION_KL * kl
+    prior = jnp.sqrt((y - centre[:, shown:]) ** 2 + 0.1).mean()
+    return objective(s, y, mean, sd, log_weight).sum() / len(x) + PRIOR_WEIGHT * prior + ATTENTION_KL * kl

@@ -18,6 +18,7 @@ FEATURES = 8
 LEARNT_PLACES = 4
 FIRST_FREEDOM = 8
 CRPS_SHARE = 0.7
+PRIOR_WEIGHT = 8
 ATTENTION_KL = 0.01
 
 
@@ -226,12 +227,14 @@ class Hybrid(Twin):
             mean + sd * bounded(self.shift(hidden), 3),
             sd * bounded(self.stretch(hidden), 1.2).exp(),
             (bounded(self.choose(hidden), 2) + evidence / 2).log_softmax(-1),
+            centre[:, shown:],
             attention,
         )
 
     def loss(self, context_x: Tensor, context_y: Tensor, x: Tensor, y: Tensor) -> Tensor:
-        mean, sd, log_weight, attention = self(context_x, context_y, x)
+        mean, sd, log_weight, centre, attention = self(context_x, context_y, x)
         loss = self.objective(y, mean, sd, log_weight).sum() / len(x)
+        loss = loss + PRIOR_WEIGHT * ((y - centre).square() + 0.1).sqrt().mean()
         for block, (p, keys) in zip(self.blocks, attention, strict=True):
             assert isinstance(block, Block)
             loss = loss + attention_kl(p, block.prior(keys).mT) * (ATTENTION_KL / BLOCKS)
