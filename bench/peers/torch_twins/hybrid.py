@@ -197,8 +197,8 @@ class Hybrid(Twin):
 
     def forward(
         self, context_x: Tensor, context_y: Tensor, x: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor, list[tuple[Tensor, Tensor]]]:
-        """Return each component's mean, deviation and log weight, and each block's attention and keys."""
+    ) -> tuple[Tensor, Tensor, Tensor, Tensor, list[tuple[Tensor, Tensor]]]:
+        """Return the mixture, the population's mean, and each block's attention and keys."""
         shown, asked, past = context_x.shape[1], x.shape[1], self.population
         x = torch.cat([context_x, x], 1)
         traits = past(x)
