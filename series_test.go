@@ -45,7 +45,8 @@ func growingShops() (past, future *table.Table) {
 
 func TestStraightGrowthIsForecastAsWellAsByALineForEach(t *testing.T) {
 	past, future := growingShops()
-	checkStraightGrowth(t, trainSeries(past, 12), past, future)
+	cfg := heed.Config{Task: []string{"id"}, X: []string{"date"}, Y: []string{"y"}, Horizon: 12}
+	checkStraightGrowth(t, must(heed.Train(t.Context(), past, cfg)), past, future)
 }
 
 func checkStraightGrowth(t *testing.T, m *heed.Model, past, future *table.Table) {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -75,12 +76,17 @@ func (f folder) score(m *heed.Model) heed.Scores {
 
 // tables trains on each folder and sets the error on its new tasks against the best rival's.
 func tables(flags *flag.FlagSet, cfg *heed.Config) func() {
+	past := flags.Int("past", 0, "train on only so many past tasks, drawn by the seed")
 	return func() {
-		var logRatio float64
+		var logRatio, seconds float64
 		fmt.Println("| Table | Error | Best rival | Ratio | In 90% interval | Training |")
 		for _, path := range flags.Args() {
 			f, start := folder(path), time.Now()
-			m := must(heed.Train(context.Background(), f.table("train.csv"), f.columns(*cfg)))
+			c, data := f.columns(*cfg), f.table("train.csv")
+			if *past > 0 {
+				data = someTasks(data, c.Task[0], *past, c.Seed)
+			}
+			m := must(heed.Train(context.Background(), data, c))
 			took, s, covered := time.Since(start), f.score(m), ""
 			var rivals map[string]float64
 			f.decode("rivals.json", &rivals)
@@ -89,10 +95,21 @@ func tables(flags *flag.FlagSet, cfg *heed.Config) func() {
 				covered = fmt.Sprintf("%.1f%%", 100*s.Interval(0.9).Coverage.Value)
 			}
 			fmt.Printf("| %s | %.4g ± %.2g | %.4g | %.3f | %s | %.0f s |\n", filepath.Base(path), s.CRPS.Value, s.CRPS.StdErr, best, s.CRPS.Value/best, covered, took.Seconds())
-			logRatio += math.Log(s.CRPS.Value / best)
+			logRatio, seconds = logRatio+math.Log(s.CRPS.Value/best), seconds+took.Seconds()
 		}
-		fmt.Printf("| mean | | | %.3f | | |\n", math.Exp(logRatio/float64(flags.NArg())))
+		fmt.Printf("| mean | | | %.3f | | %.1f s |\n", math.Exp(logRatio/float64(flags.NArg())), seconds/float64(flags.NArg()))
 	}
+}
+
+// someTasks returns the rows of so many tasks, drawn at random.
+func someTasks(t *table.Table, task string, count int, seed uint64) *table.Table {
+	tasks := byTask(t, task)
+	rand.New(rand.NewPCG(seed, 0)).Shuffle(len(tasks), func(i, j int) { tasks[i], tasks[j] = tasks[j], tasks[i] })
+	some := tasks[0]
+	for _, next := range tasks[1:min(count, len(tasks))] {
+		some = stack(some, next)
+	}
+	return some
 }
 
 // parts trains variants on two thirds of each train.csv, and prints their CRPS on the rest as a ratio to

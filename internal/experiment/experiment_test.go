@@ -262,7 +262,7 @@ func TestFingerprintsStayTheSame(t *testing.T) {
 	s := &runner{Options: o, experiment: &movieLens}
 	must(t, s.prepare())
 	got := fmt.Sprint(repeat(len(s.jobs), func(i int) string { return s.jobs[i].Data + "/" + s.jobs[i].Recipe }))
-	if want := "[d02335b13c05/a23e70eb2aba d02335b13c05/18d781f390e9]"; got != want {
+	if want := "[d02335b13c05/3058647d4fce d02335b13c05/18d781f390e9]"; got != want {
 		t.Errorf("the fingerprints are %s and not %s", got, want)
 	}
 }

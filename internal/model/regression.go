@@ -22,8 +22,8 @@ type regression struct {
 	Hyperparameters nn.Param `stored:"dials"`
 	// Rough holds the logs of the inverse lengths of the short-range term, which all columns share.
 	Rough nn.Param
-	// Freedom is the log of the Student process's degrees of freedom: how firmly a task's variance is known
-	// before its context is seen.
+	// Freedom is the logit of the Student process's degrees of freedom, as a share of the most: how firmly a
+	// task's variance is known before its context is seen.
 	Freedom nn.Param
 
 	kernels []ops.Kernel
@@ -70,7 +70,7 @@ func newRegression(components []component, places int, s Settings, shape *task.S
 		}
 		return math.Log(nearness(shape, input))
 	})
-	r.Freedom = nn.NewParam(1, 1, nn.Direct, nn.Constant(math.Log(8)))
+	r.Freedom = nn.NewParam(1, 1, nn.Direct, nn.Constant(0))
 	return r
 }
 
@@ -155,6 +155,9 @@ const (
 	keptPerColumn
 )
 
+// mostFreedom keeps a context that does not fit able to widen the intervals, however alike past tasks were.
+const mostFreedom = 16
+
 // prior returns the variance of each point's level.
 func (t *terms) prior() ops.Value {
 	return t.amplitude.Square().Mul(t.rough.Affine(1, 1)).Add(t.features.Square().RowSum())
@@ -192,7 +195,7 @@ func (r *regression) condition(kept []ops.Value, p described, hyperparameters op
 	s, groups := r.locate(p, hyperparameters), p.groups
 	rough := s.rough.Kernel(ops.Exponential, groups, s.rough, groups)
 	kept = append(kept, hyperparameters, s.rough)
-	freedom := r.Freedom.On(rough.Graph()).Map(ops.Exp)
+	freedom := r.Freedom.On(rough.Graph()).Map(ops.Sigmoid).Scale(mostFreedom)
 
 	for output := range r.outputs {
 		components, first := make([]terms, 0, mostComponents), output*len(r.kernels)

@@ -210,9 +210,8 @@ func (s *stored) fill(m *ensemble.Network, prefix string, place int) (tensors in
 	m.Weights = make([]float32, m.Layout.Size)
 	for _, p := range m.Layout.Params {
 		name, weights := tensorName(prefix, place, p.Name), p.In(m.Weights)
-		// Format 1 held the degrees of freedom where they now start, and trained on the NLL alone.
+		// Format 1 had the degrees of freedom that 0 stands for, and trained on the NLL alone.
 		if s.version == 1 && (strings.HasSuffix(name, ".freedom") || p.Name == "objective.unit") {
-			weights[0] = float32(p.Start(nil, 0, 0))
 			continue
 		}
 		data, err := s.bytes(name, "F32")

@@ -122,8 +122,8 @@ func (j *judge) catchUp(f *framed) {
 		_, usual := s.steps() // about the deviation of the noise
 		misses := s.missesOf(f, rows)
 		last := misses[latest-1]
-		behind := func(m miss) bool { return abs(m.size) > 3*usual && m.size*last.size > 0 }
-		if behind(misses[0]) && behind(last) && abs(last.size) > 1.5*last.sd && !s.usual(rows[latest-1]) {
+		behind := func(m miss) bool { return abs(m.size) > 2*usual && m.size*last.size > 0 }
+		if behind(misses[0]) && behind(last) && abs(misses[0].size+last.size) > 6*usual && abs(last.size) > 1.5*last.sd && !s.usual(rows[latest-1]) {
 			j.drifting = true
 			s.after(s.time(rows[0]), chance, last.size, abs(last.size)/2)
 		}

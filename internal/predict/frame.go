@@ -84,7 +84,7 @@ type frame struct {
 	shift, scale float32
 	// doubt is how far the frame is from the identity, in widths of that range.
 	doubt float32
-	// unsure is the deviation that this adds, which readings soon settle.
+	// unsure is the deviation that this adds. Readings soon settle a new level, but not a wider range.
 	unsure float32
 	// unexplained is a deviation to add to every prediction, outside the frame.
 	unexplained float32
@@ -105,9 +105,10 @@ func newFrame(context task.Points, shape *task.Shape, output int) frame {
 		return frame{scale: 1}
 	}
 	// A task far out lands in the middle of the range, where nothing pulls it back.
-	doubt := max(median-inside, inside-median)/width + (scale - 1)
+	outside := max(median-inside, inside-median) / width
+	doubt := outside + (scale - 1)
 	inside += ((trained.Low+trained.High)/2 - inside) * min(doubt, 1)
-	return frame{shift: median - inside*scale, scale: scale, doubt: doubt, unsure: min(doubt, 1) / 2 / float32(len(sorted))}
+	return frame{shift: median - inside*scale, scale: scale, doubt: doubt, unsure: min(outside/float32(len(sorted))+scale-1, 1) / 2}
 }
 
 // restore takes a prediction out of the frame, and widens it for the frame's doubt and for lying

@@ -17,7 +17,7 @@ BLOCKS = 2
 WAVES = 32
 FEATURES = 8
 LEARNT_PLACES = 4
-FIRST_FREEDOM = 8
+MOST_FREEDOM = 16
 CRPS_SHARE = 0.7
 PRIOR_WEIGHT = 8
 ATTENTION_KL = 0.01
@@ -107,7 +107,7 @@ def factorise(
 
 
 def degrees_of_freedom(s: Scope, name: str) -> Array:
-    return jnp.exp(s.weight(f"{name}.freedom", [[math.log(FIRST_FREEDOM)]]))
+    return MOST_FREEDOM * nn.sigmoid(s.weight(f"{name}.freedom", [[0.0]]))
 
 
 def pilot(s: Scope, sites: Sites, residuals: Array) -> Array:

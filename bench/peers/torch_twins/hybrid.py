@@ -16,7 +16,7 @@ BLOCKS = 2
 WAVES = 32
 FEATURES = 8
 LEARNT_PLACES = 4
-FIRST_FREEDOM = 8
+MOST_FREEDOM = 16
 CRPS_SHARE = 0.7
 PRIOR_WEIGHT = 8
 ATTENTION_KL = 0.01
@@ -109,7 +109,7 @@ class Regression(nn.Module):
         start = [0.5, 0.2, 0.2, 0.5, 0.5] + [inputs**-0.5] * (inputs + LEARNT_PLACES)
         self.hyperparameters = nn.Parameter(torch.tensor([start * len(kernels)]).log())
         self.rough = nn.Parameter(torch.full((1, inputs), math.log(5 / math.sqrt(inputs))))
-        self.freedom = nn.Parameter(torch.full((1, 1), math.log(FIRST_FREEDOM)))
+        self.freedom = nn.Parameter(torch.zeros(1, 1))
         self.kernels = kernels
 
     def factorise(
@@ -137,7 +137,7 @@ class Regression(nn.Module):
         shown = residuals.shape[1]
         root = self.factorise(self.hyperparameters, context, shown)[0][:, 0]
         whitener = torch.linalg.solve_triangular(root, torch.eye(shown, device=root.device), upper=False)
-        whitened, freedom = whitener @ residuals, self.freedom.exp()
+        whitened, freedom = whitener @ residuals, MOST_FREEDOM * self.freedom.sigmoid()
         stretch = (freedom + whitened.square().sum(1, keepdim=True)) / (freedom + shown)
         misses = whitener.mT @ whitened * (whitener.square().sum(1)[..., None] * stretch).rsqrt()
         return torch.cat([misses, 2 * misses.square().log1p(), stretch.log().expand_as(misses)], -1)
@@ -150,7 +150,7 @@ class Regression(nn.Module):
         solved = torch.linalg.solve_triangular(root, right, upper=False)
         whitened, explained = solved[..., :1], solved[..., 1:]
 
-        freedom = self.freedom.exp()
+        freedom = MOST_FREEDOM * self.freedom.sigmoid()
         misfit, count = freedom + whitened.square().sum(2), freedom + shown
         log_det = root.diagonal(dim1=2, dim2=3).log().sum(-1, keepdim=True)
         evidence = -log_det - count / 2 * (misfit / freedom).log()
