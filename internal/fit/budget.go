@@ -33,6 +33,11 @@ func (s Settings) withChoices(d Data) (_ Settings, err error) {
 		if s.Ensemble = 1; traits.Companion != "" && 0 < tasks && tasks < plenty {
 			s.Ensemble = 6
 		}
+		// Where the rows are too few to use up the work, it buys more networks, which each hold out fewer tasks.
+		const more = 8
+		if s.Ensemble > 1 && small && s.Time == 0 && s.Steps == 0 && float64(s.usefulSteps(typical, rows, most)*more*s.Batch)*typical.work <= budget {
+			s.Ensemble = more
+		}
 	}
 	if traits.Regresses && tasks > 0 && s.Optimiser.WeightDecay == 0 {
 		// A prior on the weights, which counts for less as the tasks grow many.
@@ -78,11 +83,14 @@ func sample(source train.Source, latents, outputs int) (sizes episodeSizes) {
 	return sizes
 }
 
-// usefulSteps spends a fixed amount of work, about 20 s on two fast cores, unless the rows are
+// budget is the work of a default run: about 20 s on two fast cores.
+const budget = 12e6
+
+// usefulSteps spends the budget, unless the rows are
 // too few to need it. Under a time limit only the data bound it: on few rows, a very long run would have
 // overfitted before it was first judged. A very large table gets at most so many times the work.
 func (s *Settings) usefulSteps(typical episodeSizes, rows int, most float64) int {
-	const budget, leastSteps, mostPasses = 12e6, 400, 120
+	const leastSteps, mostPasses = 400, 120
 	steps := budget / (typical.work * float64(s.Batch*s.Ensemble))
 	passes := float64(rows) / (typical.targets * float64(s.Batch))
 	if s.Time > 0 {

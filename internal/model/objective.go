@@ -21,7 +21,7 @@ func newObjective(shape *task.Shape) objective {
 
 // loss is summed over the targets' readings. Those that are intervals have only their NLL.
 func (o *objective) loss(p Prediction, targets *task.Set) ops.Value {
-	const crpsShare, priorWeight = 0.7, 8 // The weight is in readings a task.
+	const crpsShare, priorWeight = 0.7, 3 // The weight is in readings a task.
 	nll := p.NLL(targets)
 	if len(targets.Slack) > 0 {
 		return nll
