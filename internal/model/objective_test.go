@@ -69,6 +69,7 @@ func TestCRPSMatchesItsIntegral(t *testing.T) {
 }
 
 func TestObjectiveWeighsEachReadingAndSkipsGaps(t *testing.T) {
+	const population = 0.4
 	shape, mixtures, ys := task.Bare(0, 2), someMixtures(3), []float32{0.1, float32(math.NaN()), -0.7, 1}
 	o, units, want := newObjective(&shape), []float32{-1, 0.5}, 0.0
 	for i, y := range ys {
@@ -78,12 +79,15 @@ func TestObjectiveWeighsEachReadingAndSkipsGaps(t *testing.T) {
 				density += c.weight * distuv.Normal{Mu: c.mean, Sigma: c.sd}.Prob(float64(y))
 			}
 			want += -0.3*math.Log(density) + 0.7*(integrateCRPS(mixtures[i], float64(y))/math.Exp(unit)+unit)
+			want += 3 * math.Sqrt(float64((y-population)*(y-population))+0.1) / 2 // the task has two rows
 		}
 	}
 	e, weights := cpu.New(), nn.Lay(&o).Start(0)
 	copy(o.Unit.In(weights), units)
 	e.Bind(weights, nil)
-	loss := o.loss(predictionOf(e.Begin(), mixtures), &batchOf(&shape, task.Episode{Target: task.Points{Rows: 2, Y: ys}}).Target)
+	p := predictionOf(e.Begin(), mixtures)
+	p.Population = p.Mean.Graph().Full(population, 2, 2)
+	loss := o.loss(p, &batchOf(&shape, task.Episode{Target: task.Points{Rows: 2, Y: ys}}).Target)
 	if e.Evaluate([]ops.Value{loss}); !(math.Abs(float64(e.Read(loss)[0])-want) < 3e-3) {
 		t.Errorf("the loss is %v, want %v", e.Read(loss), want)
 	}
