@@ -129,7 +129,11 @@ func foldedFlops(j job) float64 {
 func (b *bench) step() {
 	header("Network, tasks × (context + further points)", "heed", "PyTorch", "PyTorch, malloc tuned", "torch.compile", "JAX", "Against the fastest", "Target")
 	compare := func(what string, own, twin job, goal target) {
-		took := b.race(b.ours(own), b.on(torch, twin), b.on(tunedMalloc, twin), b.on(compile, twin), b.on(jax, twin))
+		var byJAX contender
+		if !twin.BFloat16 || twin.Model == own.Model { // JAX 0.10's compiler aborts on heed's algebra in bfloat16.
+			byJAX = b.on(jax, twin)
+		}
+		took := b.race(b.ours(own), b.on(torch, twin), b.on(tunedMalloc, twin), b.on(compile, twin), byJAX)
 		row(what, duration(took[0]), duration(took[1]), duration(took[2]), duration(took[3]), duration(took[4]),
 			b.judge(what, fastest(took[1:])/took[0], goal), goal.String())
 	}
