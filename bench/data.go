@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -11,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/heed-np/heed"
+	"github.com/heed-np/heed/internal/fit"
 	"github.com/heed-np/heed/internal/task"
 	"github.com/heed-np/heed/table"
 )
@@ -126,7 +128,7 @@ type recipe struct {
 var (
 	defaultNPSA = recipe{model: "npsa", inputs: 1, steps: 100}
 	oneHybrid   = recipe{model: "hybrid", inputs: 1, networks: 1, steps: 300}
-	allHybrid   = recipe{model: "hybrid", inputs: 1, steps: 60}
+	allHybrid   = recipe{model: "hybrid", inputs: 1, networks: 8, steps: 60} // as a default run has on a small table
 )
 
 // trained is a model and its file.
@@ -139,8 +141,10 @@ func (b *bench) model(r recipe) *trained {
 	if b.models[r] == nil {
 		const tasks, rows = 120, 30
 		cfg := heed.Config{X: inputNames(r.inputs), Model: r.model, Ensemble: r.networks, Steps: max(r.steps, 1)}
-		if r.draws > 0 {
-			cfg.Network = func(n *heed.Network) { n.Draws = r.draws }
+		cfg.Network = func(n *heed.Network) {
+			if n.Draws = cmp.Or(r.draws, n.Draws); r.networks == 1 { // as wide as its twin
+				n.Width = must(fit.Defaults(n.Name)).Network.Width
+			}
 		}
 		draw := func(rng *rand.Rand) heed.Points { return randomTask(rng, rows, r.inputs) }
 		m := &trained{must(heed.TrainSimulator(context.Background(), tasks, draw, cfg)), filepath.Join(b.dir, fmt.Sprint(len(b.models), ".heed"))}
