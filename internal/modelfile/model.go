@@ -15,6 +15,7 @@ import (
 
 	"github.com/heed-np/heed/internal/ensemble"
 	"github.com/heed-np/heed/internal/model"
+	"github.com/heed-np/heed/internal/nn"
 	"github.com/heed-np/heed/internal/schema"
 	"github.com/heed-np/heed/internal/score"
 	"github.com/heed-np/heed/internal/task"
@@ -175,16 +176,15 @@ func (s *stored) part(prefix string) (_ *Model, tensors int, _ error) {
 		if err != nil {
 			return nil, 0, err
 		}
-		// Weights are allocated only if the file is large enough to hold them, but for the few that format 1 lacks.
-		const spare = 1 << 16
-		if room -= m.Layout.Count(); room < -spare {
+		// Weights are allocated only if the file is large enough to hold them.
+		held := s.held(m.Layout)
+		if room -= held.Count(); room < 0 {
 			return nil, 0, errors.New("it has fewer weights than its networks need")
 		}
-		filled, err := s.fill(m, prefix, i)
-		if err != nil {
+		if m.Weights, err = s.weights(held, prefix, i); err != nil {
 			return nil, 0, err
 		}
-		e.Members, e.Shares, tensors = append(e.Members, m), append(e.Shares, stored.Share), tensors+filled
+		e.Members, e.Shares, tensors = append(e.Members, m), append(e.Shares, stored.Share), tensors+len(held.Params)
 	}
 	return &Model{Schema: columns, Ensemble: e, Version: s.version}, tensors, e.Check()
 }
@@ -205,28 +205,32 @@ func (m *member) build(shape *task.Shape) (*ensemble.Network, error) {
 	return n, err
 }
 
-// fill gives a network the weights of the member at a place in the file, and returns how many tensors it read.
-func (s *stored) fill(m *ensemble.Network, prefix string, place int) (tensors int, _ error) {
-	m.Weights = make([]float32, m.Layout.Size)
-	for _, p := range m.Layout.Params {
-		name, weights := tensorName(prefix, place, p.Name), p.In(m.Weights)
-		// Format 1 had the degrees of freedom that 0 stands for, and trained on the NLL alone.
-		if s.version == 1 && (strings.HasSuffix(name, ".freedom") || p.Name == "objective.unit") {
-			continue
-		}
+// held returns a layout with only the parameters that the file holds; the rest are 0. Format 1 had the degrees
+// of freedom that 0 stands for, and trained on the NLL alone.
+func (s *stored) held(layout nn.Layout) nn.Layout {
+	layout.Params = slices.DeleteFunc(slices.Clone(layout.Params), func(p *nn.Param) bool {
+		return s.version == 1 && (strings.HasSuffix(p.Name, ".freedom") || p.Name == "objective.unit")
+	})
+	return layout
+}
+
+// weights returns those of the member at a place in the file.
+func (s *stored) weights(layout nn.Layout, prefix string, place int) ([]float32, error) {
+	all := make([]float32, layout.Size)
+	for _, p := range layout.Params {
+		name, weights := tensorName(prefix, place, p.Name), p.In(all)
 		data, err := s.bytes(name, "F32")
 		if err != nil {
-			return 0, err
+			return nil, err
 		}
 		if len(data) != 4*len(weights) || !slices.Equal(s.entries[name].Shape, []int{p.Rows, p.Cols}) {
-			return 0, fmt.Errorf("the tensor %q has the wrong shape", name)
+			return nil, fmt.Errorf("the tensor %q has the wrong shape", name)
 		}
 		for i := range weights {
 			if weights[i] = math.Float32frombits(binary.LittleEndian.Uint32(data[4*i:])); !finite(weights[i]) {
-				return 0, errNotFinite
+				return nil, errNotFinite
 			}
 		}
-		tensors++
 	}
-	return tensors, nil
+	return all, nil
 }
