@@ -13,8 +13,8 @@ import (
 
 func (a *app) reproduceCommand() *cobra.Command {
 	var (
-		o           experiment.Options
-		quick, full bool
+		o                 experiment.Options
+		quick, long, full bool
 	)
 	cmd := &cobra.Command{
 		Use:   "reproduce EXPERIMENT [--data PATH] [--models LIST] [--quick] -o DIR",
@@ -34,6 +34,8 @@ func (a *app) reproduceCommand() *cobra.Command {
 			}
 			if o.Seed, o.Threads = a.seed, a.threads; quick {
 				o.Size = experiment.Quick
+			} else if long {
+				o.Size = experiment.Long
 			} else if full {
 				o.Size = experiment.Full
 			}
@@ -50,12 +52,13 @@ func (a *app) reproduceCommand() *cobra.Command {
 	flags.StringSliceVar(&o.Models, "models", nil, "train this `LIST` of models (default: those that apply)")
 	flags.StringSliceVar(&o.Trainings, "trainings", nil, "use only this `LIST` of the experiment's trainings")
 	flags.BoolVar(&quick, "quick", false, "only check that it works, in under two minutes")
+	flags.BoolVar(&long, "long", false, "use a tenth of the paper's budget, and give learning curves")
 	flags.BoolVar(&full, "full", false, "use the paper's own budget, which takes days")
 	flags.IntVar(&o.Steps, "steps", 0, "train each model for `N` steps")
 	flags.Var((*durationFlag)(&o.Time), "time", "train each model for this `TIME`, such as 90s or 10m")
 	flags.IntVar(&o.Seeds, "seeds", 0, "train each model `N` times (default: 1 or 2; 3 with --full)")
 	flags.BoolVar(&o.Validate, "validate", false, "score on validation data, and leave the test sets unread")
-	cmd.MarkFlagsMutuallyExclusive("quick", "full")
+	cmd.MarkFlagsMutuallyExclusive("quick", "long", "full")
 	cmd.MarkFlagsMutuallyExclusive("steps", "time")
 	_ = cmd.RegisterFlagCompletionFunc("models", cobra.FixedCompletions(experiment.Models(), cobra.ShellCompDirectiveNoFileComp))
 	return cmd

@@ -38,24 +38,20 @@ var ablation = Experiment{
 // information estimates how much a prediction takes from its context, and how much the attention
 // depends on the target. The paper says that stochastic attention raises both.
 func information(m trained, episodes []task.Episode) []measure {
-	const mostEpisodes = 100
-	episodes = episodes[:min(len(episodes), mostEpisodes)]
-	var gain, toPrior, toMean score.Mean
-	hasPrior, hasAttention := false, false
-	for i, episode := range episodes {
-		gain.Add(i, contextGain(m, episodes, i))
-		weights, kl := m.attention(episode.Context, episode.Target)
-		if hasAttention, hasPrior = weights != nil, !math.IsNaN(kl); hasAttention {
-			toPrior.Add(i, kl)
-			toMean.Add(i, score.TargetDependence(weights, episode.Context.Rows))
+	const mostEpisodes = 300
+	t := test{episodes: episodes[:min(len(episodes), mostEpisodes)]}
+	measures := []measure{t.average("context_gain", func(i int) float64 { return contextGain(m, t.episodes, i) })}
+	toMean, toPrior := make([]float64, len(t.episodes)), make([]float64, len(t.episodes))
+	for i, episode := range t.episodes {
+		var weights []float32
+		if weights, toPrior[i] = m.attention(episode.Context, episode.Target); weights == nil {
+			return measures
 		}
+		toMean[i] = score.TargetDependence(weights, episode.Context.Rows)
 	}
-	measures := []measure{{Metric: "context_gain", Estimate: gain.Estimate()}}
-	if hasAttention {
-		measures = append(measures, measure{Metric: "attention_kl_to_mean", Estimate: toMean.Estimate()})
-	}
-	if hasPrior {
-		measures = append(measures, measure{Metric: "attention_kl_to_prior", Estimate: toPrior.Estimate()})
+	measures = append(measures, t.average("attention_kl_to_mean", func(i int) float64 { return toMean[i] }))
+	if !math.IsNaN(toPrior[0]) {
+		measures = append(measures, t.average("attention_kl_to_prior", func(i int) float64 { return toPrior[i] }))
 	}
 	return measures
 }

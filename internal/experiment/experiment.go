@@ -54,6 +54,7 @@ const (
 	Usual Size = iota // minutes
 	Quick             // only enough to see that it works
 	Full              // the paper's own
+	Long              // the paper's batch and data, for a tenth of its steps, with learning curves
 )
 
 // Options say which runs to make, and where to keep them.
@@ -111,7 +112,7 @@ func (e *Experiment) Check(o *Options) error {
 
 // bySize returns the value for the size that was asked for.
 func bySize[T any](o *Options, quick, usual, full T) T {
-	return [...]T{Quick: quick, Usual: usual, Full: full}[o.Size]
+	return [...]T{Quick: quick, Usual: usual, Full: full, Long: full}[o.Size]
 }
 
 func (o *Options) wants(training string) bool {
@@ -131,6 +132,8 @@ type training struct {
 	models []string
 	// repeated are those that get a second seed.
 	repeated []string
+	// decisive are those that Long trains, as they decide a claim.
+	decisive []string
 	// paper is the budget of every model from the literature, and own that of heed's.
 	paper, own budget
 	// floor, if set, is the protocol's least deviation, to which every model is held.
@@ -155,3 +158,6 @@ type budget struct {
 
 // fullSteps is the length of the paper's runs.
 const fullSteps = 200_000
+
+// longShare is the part of Full's steps that Long takes.
+const longShare = 0.1

@@ -25,11 +25,14 @@ var rivals = []string{
 // contenders are the models that the main comparisons are between.
 var contenders = []string{"hybrid", "npsa", "npsa-released", "anp"}
 
+// decisive are the models that tell the paper's method from the released code's softmax.
+var decisive = []string{"npsa", "npsa-released", "anp", "anp-heads"}
+
 func gpTraining(o *Options, name string) training {
 	const functions = 1000
 	split := sizes{task.Range{Min: 3, Max: 43}, 3, 49}
 	return training{
-		name: name, models: rivals, repeated: contenders, floor: paperFloor,
+		name: name, models: rivals, repeated: contenders, decisive: decisive, floor: paperFloor,
 		paper: bySize(o, budget{steps: 60, batch: 8}, budget{steps: 3000, batch: 16}, budget{steps: fullSteps, batch: 100}),
 		own:   budget{steps: bySize(o, 60, 3000, 20_000)},
 		data: func() fit.Data {

@@ -48,7 +48,7 @@ func planMovieLens(o *Options) ([]training, error) {
 			return nil, err
 		}
 		t.name, t.models = plan.name, []string{"hybrid", "npsa", "npsa-released", "cnp", "np", "anp"}
-		t.repeated = []string{"npsa", "npsa-released", "anp"}
+		t.repeated, t.decisive = []string{"npsa", "npsa-released", "anp"}, []string{"npsa-released", "anp"}
 		t.paper = bySize(o, budget{steps: 30, batch: 4}, budget{steps: 1000, batch: 8}, budget{steps: fullSteps, batch: 16})
 		t.own = budget{steps: bySize(o, 10, 600, 10_000), alone: true}
 		trainings = append(trainings, t)

@@ -50,9 +50,9 @@ func planPredatorPrey(o *Options) (trainings []training, err error) {
 		}
 		trainings = append(trainings, training{
 			name: name, repeated: contenders, floor: paperFloor, origin: digest(pelts),
-			models: models,
-			paper:  bySize(o, budget{steps: 40, batch: 4}, budget{steps: 1500, batch: 8}, budget{steps: fullSteps, batch: 50}),
-			own:    budget{steps: bySize(o, 40, 1500, 20_000)},
+			models: models, decisive: append([]string{"banp"}, decisive...),
+			paper: bySize(o, budget{steps: 40, batch: 4}, budget{steps: 1500, batch: 8}, budget{steps: fullSteps, batch: 50}),
+			own:   budget{steps: bySize(o, 40, 1500, 20_000)},
 			data: func() fit.Data {
 				rng := stream("predator-prey training")
 				runs := repeat(bySize(o, 120, 1800, 60_000), func(int) task.Points { return simulateRun(rng, name) })

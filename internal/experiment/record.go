@@ -38,6 +38,8 @@ type record struct {
 	Networks int       `json:"networks"`
 	Floor    float64   `json:"sigma_floor"`
 	Measures []measure `json:"measures"`
+	// Curve has the measures at earlier steps.
+	Curve map[int][]measure `json:"curve,omitempty"`
 }
 
 func (r *record) name() string { return fmt.Sprintf("%s.%s.%d", r.Model, r.Training, r.Seed) }
@@ -45,7 +47,7 @@ func (r *record) name() string { return fmt.Sprintf("%s.%s.%d", r.Model, r.Train
 func (r *record) path(dir string) string { return filepath.Join(dir, runsFolder, r.name()+".json") }
 
 func (r *record) save(dir string) error {
-	data, err := json.MarshalIndent(r, "", "  ")
+	data, err := json.Marshal(r)
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -98,6 +97,9 @@ func (s *runner) prepare() (err error) {
 			continue
 		}
 		t.data, t.tests = sync.OnceValue(t.data), sync.OnceValue(t.tests)
+		if s.Size == Long && t.decisive != nil {
+			t.models = t.decisive
+		}
 		for _, name := range Models() {
 			if slices.Contains(s.Models, name) || len(s.Models) == 0 && slices.Contains(t.models, name) {
 				if err := s.addJobs(&t, name); err != nil {
@@ -116,7 +118,7 @@ func (s *runner) seeds(name string, t *training) int {
 	if slices.Contains(t.repeated, name) {
 		usual = 2
 	}
-	return cmp.Or(s.Seeds, bySize(s.Options, 1, usual, 3))
+	return cmp.Or(s.Seeds, [...]int{Quick: 1, Usual: usual, Long: 1, Full: 3}[s.Size])
 }
 
 // addJobs lists the runs of one model that the folder lacks.
@@ -133,7 +135,7 @@ func (s *runner) addJobs(t *training, name string) error {
 		switch {
 		case old.Training != t.name:
 		case old.Data != r.Data:
-			return fmt.Errorf("%s holds runs made with another --data, --quick, --full or --validate; choose another -o", s.Dir)
+			return fmt.Errorf("%s holds runs made with another --data, --quick, --long, --full or --validate; choose another -o", s.Dir)
 		case old.Model != name:
 		case old.Recipe != r.Recipe:
 			return fmt.Errorf("%s is a run with another budget; delete it, or choose another -o", old.path(s.Dir))
@@ -183,6 +185,11 @@ func (s *runner) run(ctx context.Context, j *job) error {
 	}
 	settings.Checkpoint, settings.Resume = checkpoint, true
 	settings.Progress = func(p fit.Progress) { s.advance(j, p.Done) }
+	if s.Size == Long {
+		if err := j.follow(&settings, m, checkpoint+curveSuffix); err != nil {
+			return err
+		}
+	}
 	result, err := fit.Run(ctx, data, settings)
 	if err != nil {
 		return err
@@ -190,9 +197,7 @@ func (s *runner) run(ctx context.Context, j *job) error {
 	j.Steps, j.Batch, j.Networks = result.Settings.Steps, result.Settings.Batch, result.Settings.Ensemble
 	j.Floor = max(j.training.floor, settings.Network.SigmaFloor)
 	m.ensemble = result.Ensemble
-	for _, t := range j.training.tests() {
-		j.Measures = append(j.Measures, t.run(m, j.training.floor, settings.Threads)...)
-	}
+	j.Measures = j.measure(m)
 	if j.training.draw != nil && j.Seed == s.Seed {
 		if err := j.training.draw(m, j.training.tests(), filepath.Join(s.Dir, figureStem(j.Model, j.Training))); err != nil {
 			return err
@@ -201,10 +206,15 @@ func (s *runner) run(ctx context.Context, j *job) error {
 	if err := s.finish(j, time.Since(start)); err != nil {
 		return err
 	}
-	if err := os.Remove(checkpoint); !errors.Is(err, fs.ErrNotExist) {
-		return err
+	return errors.Join(os.RemoveAll(checkpoint), os.RemoveAll(checkpoint+curveSuffix))
+}
+
+// measure has a model take every test.
+func (j *job) measure(m trained) (measures []measure) {
+	for _, t := range j.training.tests() {
+		measures = append(measures, t.run(m, j.training.floor, j.settings.Threads)...)
 	}
-	return nil
+	return measures
 }
 
 func (s *runner) advance(j *job, done float64) {

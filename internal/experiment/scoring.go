@@ -82,6 +82,20 @@ type measure struct {
 	Test   string `json:"test"`
 	Metric string `json:"metric"`
 	score.Estimate
+	// Tasks has the figure of each task, if it is their mean. Models are compared by those.
+	Tasks []float32 `json:"tasks,omitempty"`
+}
+
+// average returns the mean over tasks of a figure of each episode.
+func (t *test) average(metric string, value func(episode int) float64) measure {
+	var all score.Mean
+	byTask := make([]score.Mean, cmp.Or(t.tasks, len(t.episodes)))
+	for i := range t.episodes {
+		v := value(i)
+		all.Add(t.taskOf(i), v)
+		byTask[t.taskOf(i)].Add(0, v)
+	}
+	return measure{Metric: metric, Estimate: all.Estimate(), Tasks: repeat(len(byTask), func(i int) float32 { return float32(byTask[i].Estimate().Value) })}
 }
 
 // sums are the totals over some readings of their log likelihood and squared error.
@@ -111,29 +125,22 @@ func (t *test) run(m trained, floor float64, threads int) []measure {
 
 	outputs := float64(len(m.data.Shape().Outputs))
 	perPoint := func(s sums) float64 { return outputs * s.logLik / s.readings }
-	over := func(metric string, value func(i int) float64) measure {
-		var mean score.Mean
-		for i := range t.episodes {
-			mean.Add(t.taskOf(i), value(i))
-		}
-		return measure{Metric: metric, Estimate: mean.Estimate()}
-	}
 	measures := []measure{
-		over("heldout_loglik", func(i int) float64 { return perPoint(heldOut[i]) }),
-		over("context_loglik", func(i int) float64 { return perPoint(context[i]) }),
-		over("all_loglik", func(i int) float64 {
+		t.average("heldout_loglik", func(i int) float64 { return perPoint(heldOut[i]) }),
+		t.average("context_loglik", func(i int) float64 { return perPoint(context[i]) }),
+		t.average("all_loglik", func(i int) float64 {
 			return perPoint(sums{logLik: context[i].logLik + heldOut[i].logLik, readings: context[i].readings + heldOut[i].readings})
 		}),
 		{Metric: "heldout_rmse", Estimate: t.pooledRMSE(heldOut)},
 	}
 	if t.limit != nil {
 		measures = append(measures,
-			over("bayes_limit", func(i int) float64 { return t.limit[i] }),
-			over("bayes_gap", func(i int) float64 { return t.limit[i] - perPoint(heldOut[i]) }))
+			t.average("bayes_limit", func(i int) float64 { return t.limit[i] }),
+			t.average("bayes_gap", func(i int) float64 { return t.limit[i] - perPoint(heldOut[i]) }))
 	}
 	for _, floor := range t.floors {
 		parallel.For(len(t.episodes), threads, func(i int) { _, heldOut[i] = sumScores(m, &t.episodes[i], floor) })
-		measures = append(measures, over(fmt.Sprint("heldout_loglik_floor_", floor), func(i int) float64 { return perPoint(heldOut[i]) }))
+		measures = append(measures, t.average(fmt.Sprint("heldout_loglik_floor_", floor), func(i int) float64 { return perPoint(heldOut[i]) }))
 	}
 	if t.more != nil {
 		measures = append(measures, t.more(m, t.episodes)...)

@@ -56,9 +56,14 @@ func (t *training) settings(name string, o *Options) (fit.Settings, budget, erro
 	b := t.own
 	if !slices.Contains([]string{"hybrid", "mixed", "gp"}, v.model) {
 		b, s.Plain, s.Optimiser = t.paper, true, train.Optimiser{Rate: 1e-3}
-		if o.Size != Full {
-			// At a constant rate, a short run's score depends mostly on its last few batches.
+		// At a constant rate, a score depends mostly on the last few batches. A falling rate would bend a
+		// learning curve, so there the weights are averaged instead.
+		switch o.Size {
+		case Usual, Quick:
 			s.Optimiser = train.Optimiser{Rate: 1e-3, Warmup: 100, Cooldown: 0.7, Clip: 2}
+		case Long:
+			s.Optimiser = train.Optimiser{Rate: 1e-3, Warmup: 100, Clip: 2, Average: 0.02}
+		case Full:
 		}
 		// Where the protocol sets no floor, each model has the one it was published with: tnp has none.
 		if t.floor > 0 || v.model != "tnp" {
@@ -69,6 +74,9 @@ func (t *training) settings(name string, o *Options) (fit.Settings, budget, erro
 		}
 	}
 	s.Steps, s.Batch = b.steps, cmp.Or(b.batch, s.Batch)
+	if o.Size == Long {
+		s.Steps = int(longShare * float64(s.Steps))
+	}
 	if o.Steps > 0 || o.Time > 0 {
 		s.Steps, s.Time = o.Steps, o.Time
 	}

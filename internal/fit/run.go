@@ -191,8 +191,10 @@ func (r *run) judge() error {
 	for r.Judged < judgements && r.Step >= r.nextJudgement() {
 		r.Judged++
 	}
-	if r.settings.Plain && r.Judged < judgements {
-		return nil
+	if r.Judged < judgements {
+		if err := r.show(); err != nil || r.settings.Plain {
+			return err
+		}
 	}
 	for _, k := range r.kinds {
 		if k.Stopped {
@@ -217,4 +219,16 @@ func (r *run) judge() error {
 	}
 	r.JudgingTime = time.Since(start)
 	return nil
+}
+
+// show gives Watch the networks of the model that was asked for.
+func (r *run) show() error {
+	if r.settings.Watch == nil {
+		return nil
+	}
+	e, k := &ensemble.Ensemble{Shape: r.data.Shape()}, r.kinds[0]
+	for i, n := range k.networks {
+		e.Add(n.With(slices.Clone(k.trainers[i].Result())), 1/float32(len(k.networks)))
+	}
+	return r.settings.Watch(r.Step, e)
 }

@@ -41,6 +41,8 @@ type Settings struct {
 	// Started, if set, is called before the long work, and Progress a few times a second after that.
 	Started  func([]diag.Warning) `json:"-"`
 	Progress func(Progress)       `json:"-"`
+	// Watch, if set, is shown the networks as they stand, uncalibrated, at each judgement before the last.
+	Watch func(step int, e *ensemble.Ensemble) error `json:"-"`
 	// Checkpoint, if set, names the file that gets the state now and then, and when the context is cancelled.
 	// Resume carries on from that file, which must be of a run with the same data and settings.
 	Checkpoint string `json:"-"`
