@@ -235,14 +235,29 @@ func (e *Engine) attend(n *ops.Node, s *slot) {
 		if len(logSums) > 0 {
 			simd.LogRowSums(logSums[t.j*a.heads:][:t.m*a.heads], p, t.stride, t.n, logFloor(n.Shift))
 		}
-		values := a.in(ops.AttendValue)[t.j*a.valueCols:]
-		for h := range a.heads {
-			out := s.data[t.i*n.Cols+h*a.outStep:]
-			simd.Gemm(&simd.Product{M: t.n, N: a.valueWidth, K: t.m, A: t.ofHead(w, h), ARow: 1, ACol: t.stride, B: values[h*a.valueWidth:], BRow: a.valueCols,
-				C: out, CRow: n.Cols, Add: addIf(h > 0 && a.outStep == 0, out), AddRow: n.Cols})
-		}
+		a.gather(t, w, s.data[t.i*n.Cols:])
 	})
 	a.average(s.data)
+}
+
+// gather writes a tile's weighted sums of the values. It runs the products along the queries if they fill
+// more vectors than a head's values do. The sums are the same either way.
+func (a *attention) gather(t queryTile, w, out []float32) {
+	values := a.in(ops.AttendValue)[t.j*a.valueCols:]
+	if a.outStep > 0 && t.stride > a.valueWidth {
+		turned := a.take(a.Cols * t.stride)
+		for h := range a.heads {
+			simd.Gemm(&simd.Product{M: a.valueWidth, N: t.stride, K: t.m, A: values[h*a.valueWidth:], ARow: 1, ACol: a.valueCols, B: t.ofHead(w, h), BRow: t.stride,
+				C: turned[h*a.outStep*t.stride:], CRow: t.stride})
+		}
+		simd.Transpose(out, a.Cols, turned, t.stride, a.Cols, t.n)
+		return
+	}
+	for h := range a.heads {
+		out := out[h*a.outStep:]
+		simd.Gemm(&simd.Product{M: t.n, N: a.valueWidth, K: t.m, A: t.ofHead(w, h), ARow: 1, ACol: t.stride, B: values[h*a.valueWidth:], BRow: a.valueCols,
+			C: out, CRow: a.Cols, Add: addIf(h > 0 && a.outStep == 0, out), AddRow: a.Cols})
+	}
 }
 
 // average turns a sum over heads into their mean, if that is what the node gives.

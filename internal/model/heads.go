@@ -32,16 +32,17 @@ func newWideHeads(s Settings) wideHeads {
 // headKeys is a context as the heads see it. The prior may be absent.
 type headKeys struct{ key, bias, value, prior ops.Value }
 
-// fewKeys is how many keys it takes to repay multiplying the weights.
+// fewKeys is how many keys it takes to repay multiplying the weights in every step. Once they are trained,
+// the engine keeps their product.
 const fewKeys = 64
 
 // project takes the context's embedded x and its values, and the prior's net or nil.
-func (w *wideHeads) project(embedded, values ops.Value, prior nn.MLP) headKeys {
+func (w *wideHeads) project(embedded, values ops.Value, prior nn.MLP, trained bool) headKeys {
 	g := embedded.Graph()
 	queryWeight, queryBias := w.Query.Weight.On(g), w.Query.Bias.On(g).Scale(w.scale)
 	// Attention weights sum to one, so the 1 that the authors add to r_i joins the bias.
 	keys := headKeys{value: values.Dense(w.Value.Weight.On(g), w.Value.Bias.On(g).Affine(1, 1), false)}
-	if embedded.Rows >= fewKeys {
+	if trained || embedded.Rows >= fewKeys {
 		keys.key, keys.bias = w.keysTimes(embedded, queryWeight), w.keysTimes(embedded, queryBias)
 		if prior != nil {
 			keys.prior = w.mapKeys(embedded, prior)

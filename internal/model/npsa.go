@@ -43,7 +43,7 @@ func (m *npsa) Encode(g *ops.Graph, e *Encoding) {
 		e.Values = append(e.Values, q.mean, q.sd, embedded, values)
 		return
 	}
-	keys := m.keys(embedded, values)
+	keys := m.keys(embedded, values, true)
 	e.Values = append(e.Values, q.mean, q.sd, keys.key, keys.bias, keys.value, keys.prior)
 }
 
@@ -65,7 +65,7 @@ func (m *npsa) codes(e *Encoding, at points) (z, r, attended ops.Value) {
 		return z, r, r
 	}
 	// The heads' keys are then formed only for noise, or to show where the targets look.
-	if attended = attend(m.keys(kept[0], kept[1])); e.Random.On() {
+	if attended = attend(m.keys(kept[0], kept[1], true)); e.Random.On() {
 		return z, attended, attended
 	}
 	return z, m.Heads.readLong(queries, at.groups, kept[0], kept[1], context), attended
@@ -75,8 +75,8 @@ func (m *npsa) codes(e *Encoding, at points) (z, r, attended ops.Value) {
 func (m *npsa) values(context points) ops.Value { return m.Value.Apply(m.Values.apply(context)) }
 
 // keys returns each head's keys, values and prior, from the context's embedded x and its values.
-func (m *npsa) keys(embedded, values ops.Value) headKeys {
-	keys := m.Heads.project(embedded, values, m.Prior)
+func (m *npsa) keys(embedded, values ops.Value, trained bool) headKeys {
+	keys := m.Heads.project(embedded, values, m.Prior, trained)
 	if m.Prior == nil && m.settings.Weibull > 0 {
 		keys.prior = embedded.Graph().Full(0, embedded.Rows, m.settings.Heads)
 	}
@@ -112,7 +112,7 @@ func (m *npsa) Terms(g *ops.Graph, e *Encoding, batch *task.Batch) Terms {
 func (m *npsa) localCodes(ep *episode) ops.Value {
 	embedded := m.Embed.Apply(ep.context.x)
 	queries := ep.atScored(embedded, m.Embed.Apply(ep.target.x))
-	attention := m.Heads.attention(queries, ep.scored.groups, m.keys(embedded, m.values(ep.context)), ep.context.groups)
+	attention := m.Heads.attention(queries, ep.scored.groups, m.keys(embedded, m.values(ep.context), false), ep.context.groups)
 	return m.attend(attention, ep.random)
 }
 

@@ -50,15 +50,17 @@ func Guard(e *ensemble.Ensemble, context task.Points, o Options) *Guarded {
 
 	// One wild reading can hide a milder one, so the rest are judged again without it.
 	const rounds = 3
-	rest := g.sketchRows()
+	check := g.sketchRows()
 	for round := 0; round < rounds && g.review(g.framed); round++ {
-		rest = g.sketchRows()
+		check = g.sketchRows()
 	}
 	g.widenTails()
 	for _, s := range g.slips {
 		g.Outliers = append(g.Outliers, g.places[s.row])
 	}
-	g.checkOnSpared(rest)
+	for output, deviation := range check() {
+		g.framed.frames[output].unexplained = deviation
+	}
 	g.framed.Complete(o.Threads)
 
 	read := g.rows

@@ -23,32 +23,37 @@ func (g *Guarded) unfamiliar() (outputs []int) {
 	return outputs
 }
 
-// part returns the rows that checkOnSpared spares, or the rest.
+// part returns the rows that are spared for the check, or the rest.
 func (g *Guarded) part(spared bool) task.Points {
 	const stride = 4
 	return pick(g.rows, slices.DeleteFunc(schema.AllRows(g.rows.Rows), func(row int32) bool { return (row%stride == stride/2) != spared }))
 }
 
-// sketchRows sketches the rows. The function that it returns sketches those that are not spared, unless a
-// second thread has done that meanwhile.
-func (g *Guarded) sketchRows() (rest func() *framed) {
-	rest = sync.OnceValue(func() *framed { return sketch(g.ensemble, g.part(false)) })
+// sketchRows sketches the rows, and returns their check. A second thread meanwhile starts on that, but goes no
+// further than the first member, since the rows may yet change.
+func (g *Guarded) sketchRows() (check func() []float32) {
+	rest := sync.OnceValue(func() *framed { return sketch(g.ensemble, g.part(false)) })
+	check = sync.OnceValue(func() []float32 { return g.lacking(rest) })
 	var meanwhile sync.WaitGroup
 	if g.Threads > 1 && g.unfamiliar() != nil {
-		meanwhile.Go(func() { rest() })
+		meanwhile.Go(func() {
+			if rest(); len(g.ensemble.Members) == 1 {
+				check()
+			}
+		})
 	}
 	g.framed = sketch(g.ensemble, g.rows)
 	meanwhile.Wait()
-	return rest
+	return check
 }
 
-// checkOnSpared guards an unfamiliar context, on which networks grow too sure. The rest predict some of its
-// rows, and what deviation their 90% intervals lack is added.
-func (g *Guarded) checkOnSpared(sketchRest func() *framed) {
+// lacking checks an unfamiliar context, on which networks grow too sure. The rest predict the spared rows.
+// It returns, for each output, the deviation that their 90% intervals lack.
+func (g *Guarded) lacking(sketchRest func() *framed) []float32 {
 	const pieceRows, z90 = 64, 1.645
-	unfamiliar, outputs := g.unfamiliar(), len(g.framed.frames)
+	unfamiliar, outputs := g.unfamiliar(), len(g.ensemble.Shape.Outputs)
 	if unfamiliar == nil {
-		return
+		return nil
 	}
 	rest, spared := sketchRest(), g.part(true)
 	rest.Complete(g.Threads)
@@ -56,16 +61,18 @@ func (g *Guarded) checkOnSpared(sketchRest func() *framed) {
 	parallel.For(len(pieces), g.Threads, func(i int) {
 		rest.predict(&pieces[i], spared.Slice(i*pieceRows, min((i+1)*pieceRows, spared.Rows)))
 	})
+	deviations := make([]float32, outputs)
 	for _, output := range unfamiliar {
-		var lacking []float64
+		var variances []float64
 		for row := range spared.Rows {
 			if y := spared.Y[row*outputs+output]; task.Seen(y) {
 				mean, sd := pieces[row/pieceRows].At(row%pieceRows, output).Moments()
-				lacking = append(lacking, math.Pow((spared.Nearest(row*outputs+output, mean)-mean)/z90, 2)-sd*sd)
+				variances = append(variances, math.Pow((spared.Nearest(row*outputs+output, mean)-mean)/z90, 2)-sd*sd)
 			}
 		}
-		if slices.Sort(lacking); len(lacking) > 0 {
-			g.framed.frames[output].unexplained = float32(math.Sqrt(max(lacking[len(lacking)*9/10], 0)))
+		if slices.Sort(variances); len(variances) > 0 {
+			deviations[output] = float32(math.Sqrt(max(variances[len(variances)*9/10], 0)))
 		}
 	}
+	return deviations
 }
