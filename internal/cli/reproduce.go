@@ -49,6 +49,7 @@ func (a *app) reproduceCommand() *cobra.Command {
 	flags.SortFlags = false
 	flags.StringVarP(&o.Dir, "output", "o", "", "keep the results in the folder `DIR`")
 	flags.StringVar(&o.Data, "data", "", "the `PATH` of the data set")
+	flags.StringVar(&o.Weights, "weights", "", "also score the authors' predator-prey networks in the folder `DIR`")
 	flags.StringSliceVar(&o.Models, "models", nil, "train this `LIST` of models (default: those that apply)")
 	flags.StringSliceVar(&o.Trainings, "trainings", nil, "use only this `LIST` of the experiment's trainings")
 	flags.BoolVar(&quick, "quick", false, "only check that it works, in under two minutes")
@@ -65,9 +66,9 @@ func (a *app) reproduceCommand() *cobra.Command {
 }
 
 func reproduceHelp() string {
-	help := `Reproduce trains and scores the models of an experiment, and writes results.csv, results.md and
-figures. Finished runs stay in the folder: the same command carries on after Ctrl-C, and one with
-other --models or more --seeds adds to the results.
+	help := `Reproduce trains and scores the models of an experiment, and writes tables of results and figures.
+Finished runs stay in the folder: the same command carries on after Ctrl-C, and one with other
+--models or more --seeds adds to the results.
 `
 	for _, e := range experiment.All {
 		help += fmt.Sprintf("\n%s\n    %s.\n    Trainings: %s.\n", e.Name, e.Description, strings.Join(e.Trainings, ", "))

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/heed-np/heed/internal/ensemble"
 	"github.com/heed-np/heed/internal/fit"
 )
 
@@ -62,6 +63,8 @@ type Options struct {
 	// Dir receives the results. It may hold earlier runs of the same experiment.
 	Dir  string
 	Data string
+	// Weights, if set, is a folder of the authors' predator-prey networks, which then take the tests too.
+	Weights string
 	// Models and Trainings, if set, replace the experiment's own lists.
 	Models, Trainings []string
 	Size              Size
@@ -92,6 +95,8 @@ func (e *Experiment) Check(o *Options) error {
 		return fmt.Errorf("%s needs --data: %s", e.Name, e.Data)
 	case o.Data != "" && e.Data == "":
 		return fmt.Errorf("%s makes its own data; leave out --data", e.Name)
+	case o.Weights != "" && (e.Name != "predator-prey" || !o.wants("clean")):
+		return errors.New("--weights is for the clean training of predator-prey")
 	case o.Steps < 0:
 		return errors.New("--steps must be positive")
 	case o.Seeds < 0 || o.Seeds > MaxSeeds:
@@ -143,6 +148,8 @@ type training struct {
 	// data and tests are called only if there is a model to train.
 	data  func() fit.Data
 	tests func() []test
+	// given holds models that others trained on such data.
+	given map[string]*ensemble.Ensemble
 	// stepped, if set, is the same table with its one y read as steps. heed's own models learn from that.
 	stepped *fit.Table
 	// draw, if set, saves figures of a model under names that start with a path.

@@ -266,3 +266,36 @@ func TestFingerprintsStayTheSame(t *testing.T) {
 		t.Errorf("the fingerprints are %s and not %s", got, want)
 	}
 }
+
+func TestACurveSurvivesAnInterruption(t *testing.T) {
+	t.Parallel()
+	o := tiny(t, inventRatings)
+	o.Size, o.Steps, o.Trainings = Long, 24, []string{"u1"}
+	curve := func() string {
+		last := figures(t, &movieLens, o)["cnp,u1/test,heldout_rmse"]
+		text, err := os.ReadFile(filepath.Join(o.Dir, curvesFile))
+		must(t, err)
+		if points := strings.Count(string(text), ",heldout_rmse,"); points != 12 || !strings.Contains(string(text), fmt.Sprint("heldout_rmse,24,", last)) {
+			t.Errorf("the curve should have 12 points and end at %v:\n%s", last, text)
+		}
+		return string(text)
+	}
+	want := curve()
+
+	o.Dir = t.TempDir()
+	ctx, cancel := context.WithCancel(t.Context())
+	o.Progress = func(done float64) {
+		if done >= 0.5 {
+			cancel()
+		}
+	}
+	if _, err := movieLens.Run(ctx, o); !errors.Is(err, context.Canceled) {
+		t.Fatalf("an interrupted run returns %v", err)
+	}
+	if o.Progress = nil; curve() != want {
+		t.Error("the resumed run has another curve")
+	}
+	if left, _ := filepath.Glob(filepath.Join(o.Dir, runsFolder, "*"+curveSuffix)); left != nil {
+		t.Errorf("these are left: %v", left)
+	}
+}

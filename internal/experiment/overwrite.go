@@ -13,16 +13,21 @@ import (
 // Patterns for how heed's own files begin. The records cannot say which files those are, since a user
 // may delete them.
 const (
-	ownCSV      = `^model,setting,metric,value,stderr\s`
-	ownMarkdown = `^# .*\s+.*\s+Each heading is a training and a test\.`
-	ownRatings  = `^user,film,rating,timestamp,age,sex,occupation,unknown,`
+	ownCSV         = `^model,setting,metric,value,stderr\s`
+	ownDifferences = `^model,rival,setting,metric,value,stderr\s`
+	ownCurves      = `^model,setting,metric,steps,value,stderr\s`
+	ownMarkdown    = `^# .*\s+.*\s+Each heading is a training and a test\.`
+	ownRatings     = `^user,film,rating,timestamp,age,sex,occupation,unknown,`
 	// Most programs put metadata between a PNG file's header and its pixels. Go's encoder puts none.
 	ownFigure = `(?s)^.PNG.{8}IHDR.{1,21}IDAT`
 )
 
 // checkOverwrites refuses a folder in which a run could replace a file that heed did not write.
 func (s *runner) checkOverwrites() error {
-	files := map[string]string{resultsFile: ownCSV, markdownFile: ownMarkdown}
+	files := map[string]string{resultsFile: ownCSV, markdownFile: ownMarkdown, differencesFile: ownDifferences}
+	if s.Size == Long {
+		files[curvesFile], files[curvesFigure] = ownCurves, ownFigure
+	}
 	maps.Copy(files, s.experiment.files)
 	for _, model := range Models() {
 		for _, training := range s.experiment.Trainings {

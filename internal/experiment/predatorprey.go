@@ -37,7 +37,9 @@ func planPredatorPrey(o *Options) (trainings []training, err error) {
 		n := bySize(o, 20, 300, 1000)
 		tests := []test{simulatedTest(testName(o, "simulated"), n, "clean")}
 		if o.Validate {
-			tests = append(tests, simulatedTest(testName(o, "noisy"), n, "noisy"))
+			for _, shift := range []string{"noisy", "surveyed", "parasitoids", "drifters"} {
+				tests = append(tests, simulatedTest(testName(o, shift), n, shift))
+			}
 		} else if pelts.Rows > 0 {
 			tests = append(tests, test{name: "hare-lynx", episodes: fixed("hare-lynx", n, standardised(rest(15, 75).from([]task.Points{pelts})))})
 		}
@@ -63,15 +65,23 @@ func planPredatorPrey(o *Options) (trainings []training, err error) {
 			draw:  drawCurves("predators", "prey"),
 		})
 	}
-	return trainings, nil
+	if o.Weights != "" {
+		trainings[0].given, err = readAuthors(o.Weights)
+	}
+	return trainings, err
 }
 
 func simulateRun(rng *rand.Rand, kind string) (p task.Points) {
 	var run simulate.Populations
-	if kind == "surveyed" {
-		run = simulate.Survey(rng, simulate.PredatorPreyPoints)
-	} else {
-		run = simulate.PredatorPrey(rng, simulate.PredatorPreyPoints, kind == "noisy")
+	switch n := simulate.PredatorPreyPoints; kind {
+	case "surveyed":
+		run = simulate.Survey(rng, n)
+	case "parasitoids":
+		run = simulate.Parasitoids(rng, n)
+	case "drifters":
+		run = simulate.Drifters(rng, n)
+	default:
+		run = simulate.PredatorPrey(rng, n, kind == "noisy")
 	}
 	appendCurve(&p, run.Time, run.Predators, run.Prey)
 	return p

@@ -13,10 +13,13 @@ import (
 
 // What the folder of an experiment holds.
 const (
-	resultsFile   = "results.csv"
-	markdownFile  = "results.md"
-	runsFolder    = "runs"
-	figuresFolder = "figures"
+	resultsFile     = "results.csv"
+	markdownFile    = "results.md"
+	differencesFile = "differences.csv"
+	curvesFile      = "curves.csv"
+	curvesFigure    = figuresFolder + "/curves.png"
+	runsFolder      = "runs"
+	figuresFolder   = "figures"
 )
 
 // figureStem is how the names of a model's figures start.

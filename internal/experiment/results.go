@@ -2,12 +2,14 @@ package experiment
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"path/filepath"
 	"slices"
 
 	pretty "github.com/jedib0t/go-pretty/v6/table"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/heed-np/heed/internal/atomicfile"
@@ -39,16 +41,20 @@ func groupBy(entries []entry, key func(entry) string) (groups [][]entry) {
 
 // overSeeds averages runs that took the same test. The standard error has a part from the test's
 // tasks, which more runs do not shrink, and a part from the spread of the runs.
-func overSeeds(runs []entry) score.Estimate {
-	values, overTasks := make([]float64, len(runs)), 0.0
-	for i, run := range runs {
-		values[i], overTasks = run.Value, overTasks+run.StdErr/float64(len(runs))
+func overSeeds(runs []entry) (e score.Estimate) {
+	for _, run := range runs {
+		e.Value, e.StdErr = e.Value+run.Value/float64(len(runs)), e.StdErr+run.StdErr/float64(len(runs))
 	}
+	e.StdErr = math.Hypot(e.StdErr, luck(runs))
+	return e
+}
+
+// luck is the standard error of the runs' mean, or 0 if one run cannot show it.
+func luck(runs []entry) float64 {
 	if len(runs) == 1 {
-		return runs[0].Estimate
+		return 0
 	}
-	mean, sd := stat.MeanStdDev(values, nil)
-	return score.Estimate{Value: mean, StdErr: math.Hypot(overTasks, stat.StdErr(sd, float64(len(runs))))}
+	return stat.StdErr(stat.StdDev(repeat(len(runs), func(i int) float64 { return runs[i].Value }), nil), float64(len(runs)))
 }
 
 // writeResults tabulates the runs by setting and then by model, in an order that does not depend on
@@ -58,7 +64,7 @@ func (s *runner) writeResults() (markdown string, err error) {
 	slices.SortFunc(s.records, func(a, b record) int {
 		return cmp.Or(
 			slices.Index(trainings, a.Training)-slices.Index(trainings, b.Training),
-			slices.Index(models, a.Model)-slices.Index(models, b.Model), cmp.Compare(a.Seed, b.Seed))
+			slices.Index(models, a.Model)-slices.Index(models, b.Model), cmp.Compare(a.Model, b.Model), cmp.Compare(a.Seed, b.Seed))
 	})
 	var entries []entry
 	for i, run := range s.records {
@@ -66,43 +72,92 @@ func (s *runner) writeResults() (markdown string, err error) {
 			entries = append(entries, entry{run: &s.records[i], measure: m})
 		}
 	}
-	var results [][]entry
 	markdown = fmt.Sprintf("# %s\n\n%s.\n\n%s\n", s.experiment.Name, s.experiment.Description, legend)
-	for _, setting := range groupBy(entries, entry.setting) {
-		results = append(results, groupBy(setting, entry.model)...)
+	settings := groupBy(entries, entry.setting)
+	for _, setting := range settings {
 		markdown += fmt.Sprintf("\n## %s\n\n%s\n", setting[0].setting(), markdownTable(setting))
 	}
-	if err := writeCSV(filepath.Join(s.Dir, resultsFile), results); err != nil {
-		return "", err
+	if s.Size == Long {
+		err = writeCurves(s.Dir, settings)
 	}
-	return markdown, atomicfile.WriteFile(filepath.Join(s.Dir, markdownFile), []byte(markdown))
+	return markdown, errors.Join(err,
+		results(settings).write(filepath.Join(s.Dir, resultsFile), "model", "setting", "metric"),
+		differences(settings).write(filepath.Join(s.Dir, differencesFile), "model", "rival", "setting", "metric"),
+		atomicfile.WriteFile(filepath.Join(s.Dir, markdownFile), []byte(markdown)))
 }
 
 const legend = `Each heading is a training and a test. A log likelihood is per point, summed over the outputs, and
 higher is better; "all" counts the context among the targets. A floor on the deviation caps it at
 -ln(floor) - 0.919 per output. After ± is the standard error, over the test's tasks and the seeds.`
 
-// writeCSV takes the entries of each model in each setting.
-func writeCSV(path string, results [][]entry) error {
-	var models, settings, metrics []string
-	var values, errs []float64
-	for _, r := range results {
-		add := func(metric string, e score.Estimate) {
-			models, settings, metrics = append(models, r[0].model()), append(settings, r[0].setting()), append(metrics, metric)
-			values, errs = append(values, e.Value), append(errs, e.StdErr)
-		}
-		for _, runs := range groupBy(r, entry.metric) {
-			add(runs[0].Metric, overSeeds(runs))
-		}
-		add("sigma_floor", score.Estimate{Value: r[0].run.Floor})
-	}
+// A sheet is estimates, each with the cells that say what it is of.
+type sheet []sheetRow
+
+type sheetRow struct {
+	keys []string
+	score.Estimate
+}
+
+func (s *sheet) add(e score.Estimate, keys ...string) { *s = append(*s, sheetRow{keys, e}) }
+
+// write takes the names of the keys.
+func (s sheet) write(path string, keys ...string) error {
+	columns := repeat(len(keys), func(k int) *table.Column {
+		return table.Strings(keys[k], repeat(len(s), func(i int) string { return s[i].keys[k] }))
+	})
 	resolution := []float64{1e-5}
-	t, err := table.New(table.Strings("model", models), table.Strings("setting", settings), table.Strings("metric", metrics),
-		table.Rounded("value", values, resolution), table.Rounded("stderr", errs, resolution))
+	t, err := table.New(append(columns,
+		table.Rounded("value", repeat(len(s), func(i int) float64 { return s[i].Value }), resolution),
+		table.Rounded("stderr", repeat(len(s), func(i int) float64 { return s[i].StdErr }), resolution))...)
 	if err != nil {
 		return err
 	}
 	return t.Write(path)
+}
+
+// results takes the entries of each setting.
+func results(settings [][]entry) (s sheet) {
+	for _, setting := range settings {
+		for _, r := range groupBy(setting, entry.model) {
+			for _, runs := range groupBy(r, entry.metric) {
+				s.add(overSeeds(runs), r[0].model(), r[0].setting(), runs[0].Metric)
+			}
+			s.add(score.Estimate{Value: r[0].run.Floor}, r[0].model(), r[0].setting(), "sigma_floor")
+		}
+	}
+	return s
+}
+
+// differences sets each model against each other one.
+func differences(settings [][]entry) (s sheet) {
+	for _, setting := range settings {
+		for _, metric := range groupBy(slices.DeleteFunc(slices.Clone(setting), func(e entry) bool { return e.Tasks == nil }), entry.metric) {
+			models := groupBy(metric, entry.model)
+			for i, own := range models {
+				for _, rival := range slices.Concat(models[:i], models[i+1:]) {
+					s.add(difference(own, rival), own[0].model(), rival[0].model(), own[0].setting(), own[0].Metric)
+				}
+			}
+		}
+	}
+	return s
+}
+
+// difference takes two models' runs. It pairs them task by task, so that what makes a task hard for both is no part of the error.
+func difference(own, rival []entry) score.Estimate {
+	gaps := make([]float64, len(own[0].Tasks))
+	for sign, runs := range [...][]entry{rival, own} {
+		for _, run := range runs {
+			floats.AddScaled(gaps, float64(2*sign-1)/float64(len(runs)), widen(run.Tasks))
+		}
+	}
+	var mean score.Mean
+	for i, gap := range gaps {
+		mean.Add(i, gap)
+	}
+	e := mean.Estimate()
+	e.StdErr = math.Hypot(e.StdErr, math.Hypot(luck(own), luck(rival)))
+	return e
 }
 
 func markdownTable(setting []entry) string {

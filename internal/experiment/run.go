@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -107,6 +108,11 @@ func (s *runner) prepare() (err error) {
 				}
 			}
 		}
+		for _, name := range slices.Sorted(maps.Keys(t.given)) {
+			if err := s.addJobs(&t, name); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }
@@ -114,6 +120,9 @@ func (s *runner) prepare() (err error) {
 // seeds returns how many runs a model gets. In the usual size, repeats go to the comparison that
 // matters most.
 func (s *runner) seeds(name string, t *training) int {
+	if t.given[name] != nil {
+		return 1
+	}
 	usual := 1
 	if slices.Contains(t.repeated, name) {
 		usual = 2
@@ -175,6 +184,10 @@ func (s *runner) runParallel(ctx context.Context, jobs []*job) error {
 func (s *runner) run(ctx context.Context, j *job) error {
 	checkpoint := filepath.Join(s.Dir, runsFolder, j.name()+"."+j.Recipe+".checkpoint")
 	settings, data, start := j.settings, j.training.data(), time.Now()
+	if given := j.training.given[j.Model]; given != nil {
+		j.Networks, j.Floor, j.Measures = 1, paperFloor, j.measure(trained{ensemble: given, data: data})
+		return s.finish(j, time.Since(start))
+	}
 	if g, ok := data.(*fit.Generator); ok && (settings.Plain || s.Size == Quick) {
 		few := *g
 		few.HeldEpisodes, data = 32, &few // These runs neither stop nor calibrate by them, or are only a check.

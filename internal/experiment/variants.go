@@ -45,6 +45,9 @@ const paperFloor = 0.1
 
 // settings returns how the named model or variant is trained, and the budget that it falls under.
 func (t *training) settings(name string, o *Options) (fit.Settings, budget, error) {
+	if given := t.given[name]; given != nil {
+		return fit.Settings{Network: given.Networks()[0].Settings}, budget{}, nil
+	}
 	v := variant{model: name, change: func(*fit.Settings) {}}
 	if i := slices.IndexFunc(variants, func(v variant) bool { return v.name == name }); i >= 0 {
 		v = variants[i]

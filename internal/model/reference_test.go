@@ -1,13 +1,10 @@
 package model
 
 import (
-	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"math"
 	"os"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/nlpodyssey/safetensors"
@@ -31,52 +28,6 @@ type reference struct {
 	AttentionKL   float64 `json:"attention_kl"`
 	Loss          float64
 	GradientNorms map[string]float64 `json:"gradient_norms"`
-}
-
-// ourNames turns the authors' tensor names into ours.
-var ourNames = strings.NewReplacer(
-	"_deterministic_encoder._attention._layers", "embed",
-	"_deterministic_encoder._attention.weights_k_1", "prior.0",
-	"_deterministic_encoder._attention.weights_k_2", "prior.1",
-	"_deterministic_encoder._attention.weights_q", "heads.query",
-	"_deterministic_encoder._attention.weights_k", "heads.key",
-	"_deterministic_encoder._attention.weights_v", "heads.value",
-	"_deterministic_encoder._layers", "values.net",
-	"_deterministic_encoder._last_layer", "value",
-	"_stochastic_encoder._layers", "global.points.net",
-	"_stochastic_encoder.hidden_to_mu", "global.aggregate.mean",
-	"_stochastic_encoder.hidden_to_sigma", "global.aggregate.sd",
-	"_decoder._layers.0.weight", "decoder.z decoder.r decoder.x",
-	"_decoder._layers.0.bias", "decoder.bias",
-	"_decoder._layers.1", "decoder.net.0",
-	"_decoder._layers.2", "decoder.net.1",
-	"_decoder.hidden_to_mu", "decoder.net.2",
-	"_decoder.hidden_to_sigma", "decoder.net.2",
-)
-
-// places returns where in our buffer each element of one of the authors' tensors belongs.
-func places(layout nn.Layout, name string, shape []uint64) []int {
-	outputs, inputs, firstColumn := int(shape[0]), 1, 0
-	if len(shape) == 2 {
-		inputs = int(shape[1])
-	}
-	if strings.HasPrefix(name, "_decoder.hidden_to_sigma") {
-		firstColumn = outputs
-	}
-	var rowStarts, places []int
-	for _, p := range layout.Params {
-		if slices.Contains(strings.Fields(ourNames.Replace(name)), p.Name) {
-			for row := range p.Rows {
-				rowStarts = append(rowStarts, p.Offset+row*p.Cols+firstColumn)
-			}
-		}
-	}
-	for output := range outputs {
-		for _, start := range rowStarts[:inputs] {
-			places = append(places, start+output)
-		}
-	}
-	return places
 }
 
 func must[T any](v T, err error) T {
@@ -123,17 +74,8 @@ func TestMatchesTheAuthorsCode(t *testing.T) {
 			}
 
 			layout := nn.Lay(m)
-			weights, gradient := make([]float32, layout.Size), make([]float32, layout.Size)
-			tensors := must(safetensors.Deserialize(must(os.ReadFile(shared.Path(t, "reference", want.Weights))))).Tensors()
-			for _, tensor := range tensors {
-				data := make([]float32, tensor.TensorView.DataLen()/4)
-				if err := binary.Read(bytes.NewReader(tensor.TensorView.Data()), binary.LittleEndian, data); err != nil {
-					t.Fatal(err)
-				}
-				for i, place := range places(layout, tensor.Name, tensor.TensorView.Shape()) {
-					weights[place] = data[i]
-				}
-			}
+			file := must(os.ReadFile(shared.Path(t, "reference", want.Weights)))
+			weights, gradient := must(ReadReleased(layout, file)), make([]float32, layout.Size)
 
 			all := task.Points{Rows: len(want.X), X: slices.Concat(want.X...), Y: slices.Concat(want.Y...)}
 			batch := batchOf(&shape, task.Episode{Context: all.Slice(0, want.Context), Target: all.Slice(want.Context, all.Rows)})
@@ -167,9 +109,9 @@ func TestMatchesTheAuthorsCode(t *testing.T) {
 			e.Reset(&batch.Context, ops.Random{})
 			near("the loss", float64(engine.Differentiate(m.Loss(engine.Begin(), &e, batch))), want.Loss, c.values)
 			engine.Flush()
-			for _, tensor := range tensors {
+			for _, tensor := range must(safetensors.Deserialize(file)).Tensors() {
 				norm := 0.0
-				for _, place := range places(layout, tensor.Name, tensor.TensorView.Shape()) {
+				for _, place := range releasedPlaces(layout, tensor) {
 					norm = math.Hypot(norm, float64(gradient[place]))
 				}
 				near("the gradient of "+tensor.Name, norm, want.GradientNorms[tensor.Name], c.gradientBy)
