@@ -22,7 +22,6 @@ type bench struct {
 	dir, program string
 	peers        map[string]*peer
 	models       map[recipe]*trained
-	misses       []string
 }
 
 // A contender runs one burst and returns the seconds that its job takes. Nil is one that is absent.

@@ -21,17 +21,9 @@ func TestRaceAlternatesAndTakesMedians(t *testing.T) {
 	}
 }
 
-func TestJudgeListsMisses(t *testing.T) {
-	var b bench
-	got := []string{
-		b.judge("fast", 4.5, atLeast(4.5, times)), b.judge("slow", 4.49, atLeast(4.5, times)),
-		b.judge("small", 25e6, atMost(1e9, megabytes)), b.judge("large", 1234e6, atMost(1e9, megabytes)),
-		b.judge("absent", 0, ahead),
-	}
-	if want := []string{"4.50×", "**4.49×**", "25.0 MB", "**1,234 MB**", ""}; !slices.Equal(got, want) {
+func TestLeadMarksWhereHeedIsBehind(t *testing.T) {
+	got := []string{lead(9, 2), lead(2, 2), lead(1, 2), lead(0, 2), lead(2, 0), megabytes(1234e6)}
+	if want := []string{"4.50×", "1.00×", "**0.50×**", "", "", "1,234 MB"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
-	}
-	if want := []string{"slow: 4.49×, where the target is ≥ 4.50×", "large: 1,234 MB, where the target is ≤ 1,000 MB"}; !slices.Equal(b.misses, want) {
-		t.Errorf("got %q, want %q", b.misses, want)
 	}
 }

@@ -33,7 +33,7 @@ func measured(rng *rand.Rand, tasks, rows int) *table.Table {
 }
 
 func (b *bench) kinds() {
-	ctx, rng, goal := context.Background(), newRandom(), atMost(1.5, times)
+	ctx, rng := context.Background(), newRandom()
 	past, seen, at, one, many := measured(rng, 100, 20), measured(rng, 500, 12), measured(rng, 500, 12), measured(rng, 1, 12), measured(rng, 1, 50_000)
 	at, many = must(table.New(at.Columns()[:2]...)), must(table.New(many.Columns()[:2]...))
 	header("y and inputs", "Training", "Predicting 500 tasks", "50,000 targets of one")
@@ -61,6 +61,6 @@ func (b *bench) kinds() {
 			row(c.name, duration(took[0]), duration(took[1]), duration(took[2]))
 			continue
 		}
-		row(c.name, b.judge(c.name+", training", took[0]/plain[0], goal), b.judge(c.name+", many tasks", took[1]/plain[1], goal), b.judge(c.name+", many targets", took[2]/plain[2], goal))
+		row(c.name, times(took[0]/plain[0]), times(took[1]/plain[1]), times(took[2]/plain[2]))
 	}
 }

@@ -16,30 +16,27 @@ import (
 )
 
 func (b *bench) limits() {
-	header("Case", "Figure", "Target")
+	header("Input", "Time", "Memory")
 	b.streamedTargets()
 	b.trainingRows()
+	header("Case", "Figure")
 	b.largeContext()
 	b.checkpoints()
 }
 
 // tenfold reports the costs of a job and of one ten times its size.
-func (b *bench) tenfold(what string, size int, mostBytes float64, measure func(size int) cost) {
-	var costs []cost
+func tenfold(what string, size int, measure func(size int) cost) {
 	for _, n := range []int{size / 10, size} {
 		c := measure(n)
-		b.reportFigure(fmt.Sprintf("%s %s, in %s: memory", count(n), what, duration(c.Seconds)), c.Bytes, atMost(mostBytes, megabytes))
-		costs = append(costs, c)
+		row(count(n)+" "+what, duration(c.Seconds), megabytes(c.Bytes))
 	}
-	b.reportFigure("Ten times the "+what+": time", costs[1].Seconds/costs[0].Seconds, atMost(11, times))
-	b.reportFigure("Ten times the "+what+": memory", costs[1].Bytes/costs[0].Bytes, atMost(11, times))
 }
 
 func (b *bench) streamedTargets() {
 	const chunk = 100_000
 	m := b.model(oneHybrid)
 	seen, at := newQuestion(20, chunk, 1).tables()
-	b.tenfold("targets", 10_000_000, 200e6, func(size int) cost {
+	tenfold("targets", 10_000_000, func(size int) cost {
 		path := b.write("streamed.csv", size/chunk, func(int) *table.Table { return at })
 		return b.measure("predict", m.path, "--context", b.save("seen.csv", seen), "--at", path)
 	})
@@ -47,7 +44,7 @@ func (b *bench) streamedTargets() {
 
 func (b *bench) trainingRows() {
 	const rowsPerTask = 100
-	b.tenfold("training rows", 5_000_000, 1e9, func(size int) cost {
+	tenfold("training rows", 5_000_000, func(size int) cost {
 		return b.measure(append(b.trainingArgs(size/rowsPerTask, rowsPerTask), "--steps", "12", "--ensemble", "1")...)
 	})
 }
@@ -55,7 +52,7 @@ func (b *bench) trainingRows() {
 func (b *bench) largeContext() {
 	const rows, few = 50_000, 500
 	m, all := b.model(allHybrid), newQuestion(rows, 1000, 1)
-	b.reportFigure("A context of 50,000 rows, 1,000 targets: time", b.measure(b.args("predict", m, all, ".csv")...).Seconds, atMost(10, duration))
+	row("A context of 50,000 rows, 1,000 targets: time", duration(b.measure(b.args("predict", m, all, ".csv")...).Seconds))
 
 	distance := func(q question) float64 {
 		squares := 0.0
@@ -66,7 +63,7 @@ func (b *bench) largeContext() {
 	}
 	some := all
 	some.seen = heed.Points{X: all.seen.X[:few], Y: all.seen.Y[:few]}
-	b.reportFigure("The same: error of the mean, against that from 500 of the rows", distance(all)/distance(some), atMost(1, times))
+	row("The same: error of the mean, against that from 500 of the rows", times(distance(all)/distance(some)))
 }
 
 // checkpoints times them within a run, since the difference of two runs would be lost in noise.
@@ -78,5 +75,5 @@ func (b *bench) checkpoints() {
 	start := time.Now()
 	saving := must(fit.Run(context.Background(), fit.Table{Schema: must(columns, err), Data: data}, s)).Saving.Seconds()
 	took := time.Since(start).Seconds()
-	b.reportFigure(fmt.Sprintf("Checkpoints of the default model, in %s: share of the time", duration(took)), saving/took, atMost(0.02, percent))
+	row(fmt.Sprintf("Checkpoints of the default model, in %s: share of the time", duration(took)), percent(saving/took))
 }

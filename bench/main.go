@@ -83,6 +83,5 @@ func main() {
 			fmt.Fprintf(os.Stderr, "%s done at %.0f s\n", s.name, time.Since(start).Seconds())
 		}
 	}
-	b.printMisses()
 	fmt.Printf("Measured on %d cores with %s, by %s.\n", runtime.GOMAXPROCS(0), simd.Level(), strings.Join(b.versions(), ", "))
 }

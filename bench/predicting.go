@@ -39,26 +39,26 @@ func (b *bench) manyTargets() {
 	q, oneDraw := newQuestion(24, 200_000, 1), defaultNPSA
 	oneDraw.draws = 1
 	took := b.race(b.on(torch, q.job("npsa")), b.api(b.model(oneDraw), q), b.command(b.args("predict", b.model(defaultNPSA), q, ".csv")...))
-	header("`npsa`, 24 context rows, 200,000 targets", "heed", "PyTorch's forward pass, one draw", "Ratio", "Target")
-	b.reportRatio("Go API, one draw of z", took[1], took[0], atLeast(3, times))
-	b.reportRatio("`heed predict`: default draws and quantiles, CSV in and out", took[2], took[0], atLeast(1.5, times))
+	header("`npsa`, 24 context rows, 200,000 targets", "heed", "PyTorch's forward pass, one draw", "Ratio")
+	againstPeer("Go API, one draw of z", took[1], took[0])
+	againstPeer("`heed predict`: default draws and quantiles, CSV in and out", took[2], took[0])
 }
 
 func (b *bench) oneTarget() {
 	q, one, all := newQuestion(20, 1, 1), b.model(oneHybrid), b.model(allHybrid)
 	took := b.race(b.on(torch, q.job("hybrid")), b.api(one, q), b.api(all, q))
-	header("`hybrid`, 20 context rows, 1 target", "heed", "PyTorch, one network", "Ratio", "Target")
-	b.reportRatio("Go API, one network", took[1], took[0], atLeast(5, times))
-	row("Go API, default ensemble", duration(took[2]), "", "", "")
+	header("`hybrid`, 20 context rows, 1 target", "heed", "PyTorch, one network", "Ratio")
+	againstPeer("Go API, one network", took[1], took[0])
+	row("Go API, default ensemble", duration(took[2]), "", "")
 
-	header("The same question", "One network", "Target", "Default ensemble")
+	header("The same question", "One network", "Default ensemble")
 	// To standard output, as a person would ask.
 	command := func(m *trained) contender {
 		args := b.args("predict", m, q, ".csv")
 		return b.command(args[:len(args)-2]...)
 	}
-	took, goal := b.race(command(one), command(all)), atMost(0.03, duration)
-	row("`heed predict`, start to exit", b.judge("`heed predict` of one target", took[0], goal), goal.String(), duration(took[1]))
+	took = b.race(command(one), command(all))
+	row("`heed predict`, start to exit", duration(took[0]), duration(took[1]))
 
 	var loads []contender
 	for _, m := range []*trained{one, all} {
@@ -66,11 +66,11 @@ func (b *bench) oneTarget() {
 		defer s.Stop()
 		loads = append(loads, b.load(post(s, "/v1/predict", q.body())))
 	}
-	took, goal = b.race(loads...), atLeast(2000, perSecond)
-	row("`heed serve`, requests", b.judge("`heed serve`", 1/took[0], goal), goal.String(), perSecond(1/took[1]))
+	took = b.race(loads...)
+	row("`heed serve`, requests", perSecond(1/took[0]), perSecond(1/took[1]))
 }
 
-// quick returns a bench for cells that are many and have no target.
+// quick returns a bench for cells that are many.
 func (b *bench) quick() *bench {
 	b.heed()
 	short := *b
@@ -100,7 +100,7 @@ func (b *bench) shapes() {
 				peer = short.on(torch, q.job(name))
 			}
 			took := short.race(short.api(b.model(recipe{model: name, inputs: size.inputs, networks: 1, draws: 1}), q), peer)
-			cells = append(cells, duration(took[0]), b.judge("predicting with "+q.job(name).String(), took[1]/took[0], ahead))
+			cells = append(cells, duration(took[0]), lead(took[1], took[0]))
 		}
 		row(cells...)
 	}

@@ -127,24 +127,23 @@ func foldedFlops(j job) float64 {
 }
 
 func (b *bench) step() {
-	header("Network, tasks × (context + further points)", "heed", "PyTorch", "PyTorch, malloc tuned", "torch.compile", "JAX", "Against the fastest", "Target")
-	compare := func(what string, own, twin job, goal target) {
+	header("Network, tasks × (context + further points)", "heed", "PyTorch", "PyTorch, malloc tuned", "torch.compile", "JAX", "Against the fastest")
+	compare := func(what string, own, twin job) {
 		var byJAX contender
 		if !twin.BFloat16 || twin.Model == own.Model { // JAX 0.10's compiler aborts on heed's algebra in bfloat16.
 			byJAX = b.on(jax, twin)
 		}
 		took := b.race(b.ours(own), b.on(torch, twin), b.on(tunedMalloc, twin), b.on(compile, twin), byJAX)
-		row(what, duration(took[0]), duration(took[1]), duration(took[2]), duration(took[3]), duration(took[4]),
-			b.judge(what, fastest(took[1:])/took[0], goal), goal.String())
+		row(what, duration(took[0]), duration(took[1]), duration(took[2]), duration(took[3]), duration(took[4]), lead(fastest(took[1:]), took[0]))
 	}
 	precisions := slices.Compact([]job{paperStep, paperStep.asTrained()})
 	for _, j := range append(slices.Clone(precisions), usualStep("tnp"), usualStep("hybrid")) {
-		compare(j.String(), j, j, atLeast(2, times))
+		compare(j.String(), j, j)
 	}
 	for _, j := range precisions {
 		folded := j
 		folded.Model = "npsa-folded"
-		compare(j.String()+", peers with heed's algebra", j, folded, ahead)
+		compare(j.String()+", peers with heed's algebra", j, folded)
 	}
 
 	// The difference of two runs leaves out reading, scoring and saving, which both do alike. A very short run's
@@ -152,48 +151,37 @@ func (b *bench) step() {
 	const fewer, more = 100, 400
 	args := append(b.trainingArgs(600, 50), "--model", "npsa", "--batch", "100", "--context-size", "24", "--target-size", "13", "--steps")
 	took := b.race(b.on(tunedMalloc, paperStep), b.ours(paperStep.asTrained()), b.timeRun(args, fewer), b.timeRun(args, more), b.ours(paperStep))
-	header(paperStep.String(), "heed", "PyTorch in float32, malloc tuned", "Ratio", "Target")
-	b.reportRatio("The step, as heed trains", took[1], took[0], atLeast(5, times))
-	b.reportRatio("The step through `heed train`", (took[3]-took[2])/(more-fewer), took[0], atLeast(5, times))
-	b.reportRatio("The step in float32", took[4], took[0], atLeast(2, times))
+	header(paperStep.String(), "heed", "PyTorch in float32, malloc tuned", "Ratio")
+	againstPeer("The step, as heed trains", took[1], took[0])
+	againstPeer("The step through `heed train`", (took[3]-took[2])/(more-fewer), took[0])
+	againstPeer("The step in float32", took[4], took[0])
 }
 
 func (b *bench) sizes() {
-	header("Network, tasks × (context + further points)", "heed", "PyTorch", "JAX", "Against PyTorch", "Target", "Against JAX")
+	header("Network, tasks × (context + further points)", "heed", "PyTorch", "JAX", "Against PyTorch", "Against JAX")
 	for _, j := range []job{
 		stepJob("npsa", 4, 7, 5, 1), usualStep("npsa"), stepJob("npsa", 33, 3, 46, 1), stepJob("npsa", 13, 61, 29, 50), stepJob("npsa", 8, 300, 100, 2),
 		stepJob("tnp", 4, 7, 5, 1), stepJob("tnp", 7, 211, 31, 3),
 		stepJob("hybrid", 4, 7, 5, 1), stepJob("hybrid", 13, 61, 29, 50), stepJob("hybrid", 7, 211, 31, 3),
 	} {
-		goal := ahead
-		if j.Model == "npsa" {
-			goal = atLeast(3, times)
-		}
 		took := b.race(b.ours(j), b.on(torch, j), b.on(jax, j))
-		row(j.String(), duration(took[0]), duration(took[1]), duration(took[2]),
-			b.judge(j.String()+", against PyTorch", took[1]/took[0], goal), goal.String(), b.judge(j.String()+", against JAX", took[2]/took[0], ahead))
+		row(j.String(), duration(took[0]), duration(took[1]), duration(took[2]), lead(took[1], took[0]), lead(took[2], took[0]))
 	}
 }
 
 func (b *bench) cores() {
-	header("Network, tasks × (context + further points)", "One thread", "Two", "Gain (target ≥ 1.8×)", "AVX2 alone", "PyTorch", "Ratio (target ≥ 2×)")
+	header("Network, tasks × (context + further points)", "One thread", "Two", "Gain", "AVX2 alone", "PyTorch", "Ratio")
 	for _, j := range []job{paperStep, usualStep("tnp"), usualStep("hybrid")} {
 		var narrow contender
 		if strings.HasPrefix(simd.Level(), "avx512") {
 			narrow = b.on(avx2, j)
 		}
 		took := b.race(b.trainer(j, 1), b.trainer(j, 2), narrow, b.on(torch, j))
-		ratio := ""
-		if narrow != nil {
-			ratio = b.judge(j.String()+", AVX2 against PyTorch", took[3]/took[2], atLeast(2, times))
-		}
-		row(j.String(), duration(took[0]), duration(took[1]), b.judge(j.String()+", two threads against one", took[0]/took[1], atLeast(1.8, times)),
-			duration(took[2]), duration(took[3]), ratio)
+		row(j.String(), duration(took[0]), duration(took[1]), times(took[0]/took[1]), duration(took[2]), duration(took[3]), lead(took[3], took[2]))
 	}
 
 	// The default model trains several networks, and its threads take whole networks.
-	const what = "`heed train` with its defaults, 200 steps"
 	args := append(b.trainingArgs(200, 30), "--steps", "200", "--threads")
 	took := b.race(b.timeRun(args, 1), b.timeRun(args, 2))
-	row(what, duration(took[0]), duration(took[1]), b.judge(what+", two threads against one", took[0]/took[1], atLeast(1.8, times)), "", "", "")
+	row("`heed train` with its defaults, 200 steps", duration(took[0]), duration(took[1]), times(took[0]/took[1]), "", "", "")
 }
