@@ -2,6 +2,7 @@ package fit
 
 import (
 	"cmp"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/heed-np/heed/internal/ensemble"
@@ -53,9 +54,23 @@ type Generator struct {
 func (g *Generator) Shape() *task.Shape { return &g.Points }
 
 func (*Generator) size() (tasks, rows int)              { return 0, 0 }
-func (g *Generator) source(*Settings) train.Source      { return g.Source }
 func (*Generator) byOutput(figures []float64) []float64 { return figures }
 func (g *Generator) fingerprint() any                   { return g.Points }
+
+func (g *Generator) source(s *Settings) train.Source {
+	if s.Plain {
+		return g.Source
+	}
+	return roughened{g}
+}
+
+// roughened is a generator's episodes with the one perturbation that needs no table.
+type roughened struct{ *Generator }
+
+func (r roughened) Draw(e *task.Episode, rng *rand.Rand) {
+	r.Source.Draw(e, rng)
+	(&task.Perturbation{Rough: roughening}).Apply(e, &r.Points, rng)
+}
 
 func (g *Generator) folds(s *Settings) (folds []*fold) {
 	heldOut, count := g.HeldOut, max(cmp.Or(g.HeldEpisodes, evaluate.Enough), s.Ensemble)
@@ -67,7 +82,7 @@ func (g *Generator) folds(s *Settings) (folds []*fold) {
 		for i := range episodes {
 			heldOut.Draw(&episodes[i], s.splits().Random(first+i*s.Ensemble))
 		}
-		folds = append(folds, &fold{shape: &g.Points, source: g.Source, outcomes: func(e *ensemble.Ensemble, _ bool) ([]score.Outcome, error) {
+		folds = append(folds, &fold{shape: &g.Points, source: g.source(s), outcomes: func(e *ensemble.Ensemble, _ bool) ([]score.Outcome, error) {
 			parts := make([][]score.Outcome, len(episodes))
 			parallel.For(len(episodes), s.Threads, func(i int) {
 				parts[i] = evaluate.PointOutcomes(e, first+i*s.Ensemble, episodes[i].Context, episodes[i].Target)

@@ -146,8 +146,8 @@ func (t Table) source(s *Settings) train.Source {
 	return t.sourceIn(t.Shape(), task.Scaling{}, s)
 }
 
-// forgetting is the chance that an episode forgets a label.
-const forgetting = 0.03
+// The chances that an episode forgets a label, and that it is roughened.
+const forgetting, roughening = 0.03, 0.2
 
 func (t Table) sourceIn(shape *task.Shape, scaling task.Scaling, s *Settings) train.Source {
 	source := &tableSource{Table: t, splitter: s.splits().Splitter(t.Schema), shape: shape, scaling: scaling}
@@ -157,7 +157,7 @@ func (t Table) sourceIn(shape *task.Shape, scaling task.Scaling, s *Settings) tr
 	}
 	if !s.Plain {
 		source.splitter.Brief = true
-		source.perturbation = task.Perturbation{Constants: task.Jitter(t.Tasks, shape), Forget: forgetting, Outlier: 0.03}
+		source.perturbation = task.Perturbation{Constants: task.Jitter(t.Tasks, shape), Forget: forgetting, Rough: roughening, Outlier: 0.03}
 	}
 	return source
 }

@@ -16,6 +16,8 @@ type Perturbation struct {
 	Constants []float64
 	// Forget is the chance that a label's value is replaced by the generic one.
 	Forget float64
+	// Rough is the chance that the whole episode is made rougher than its task.
+	Rough float64
 	// Outlier is the chance that one reading of the context is wrong.
 	Outlier float64
 }
@@ -74,6 +76,9 @@ func (p *Perturbation) Apply(e *Episode, shape *Shape, rng *rand.Rand) {
 				labels[i] = 0
 			}
 		}
+	}
+	if p.Rough > 0 && rng.Float64() < p.Rough && e.Context.Rows > 1 {
+		roughen(e, shape, rng)
 	}
 	const enoughToTell = 4
 	if rng.Float64() < p.Outlier && e.Context.Rows >= enoughToTell {

@@ -57,3 +57,32 @@ func TestEveryRowIsAsLikelyToBeShown(t *testing.T) {
 		}
 	}
 }
+
+func TestRougheningKeepsWhatIsKnownOfTheReadings(t *testing.T) {
+	const rows, shown = 30, 20
+	shape := task.Bare(2, 1)
+	shape.Inputs[1].Gap = 0
+	var p task.Points
+	for i := range rows {
+		p.Append(task.Points{Rows: 1, X: []float32{float32(i), 7}, Y: []float32{float32(i * i * i)}})
+	}
+	p.Y[3] = float32(math.NaN())
+	for _, intervals := range []bool{false, true} {
+		if intervals {
+			p.Slack = make([][2]float32, rows)
+		}
+		var e task.Episode
+		e.Context.Append(p.Slice(0, shown))
+		e.Target.Append(p.Slice(shown, rows))
+		(&task.Perturbation{Rough: 1}).Apply(&e, &shape, rand.New(rand.NewPCG(1, 2)))
+		e.Context.Append(e.Target)
+		for row, y := range e.Context.Y {
+			if moved := math.Abs(float64(e.Context.Input(row, 0)) - float64(row)); moved == 0 || moved > 4 || e.Context.Input(row, 1) != 7 {
+				t.Errorf("row %d is at %v", row, e.Context.X[2*row:][:2])
+			}
+			if task.Seen(y) != task.Seen(p.Y[row]) || task.Seen(y) && (y == p.Y[row]) != intervals {
+				t.Errorf("with intervals %v, the reading %v became %v", intervals, p.Y[row], y)
+			}
+		}
+	}
+}
