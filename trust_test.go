@@ -242,3 +242,33 @@ func TestSuggestUsesABreakthrough(t *testing.T) {
 		t.Errorf("it expects to gain %v on 80", score)
 	}
 }
+
+func TestAModelOfCleanCurvesCopesWithRoughOnes(t *testing.T) {
+	t.Parallel()
+	const shown, tasks = 16, 100
+	curve := func(rng *rand.Rand, noise, ripple float64) (p heed.Points) {
+		phase, height := 2*math.Pi*rng.Float64(), 1+rng.Float64()
+		for range 2 * shown {
+			x := 6 * rng.Float64()
+			p.X, p.Y = append(p.X, x), append(p.Y, height*math.Sin(x+phase)+ripple*math.Sin(7*x+3*phase)+noise*rng.NormFloat64())
+		}
+		return p
+	}
+	m := must(heed.TrainSimulator(t.Context(), 300, func(rng *rand.Rand) heed.Points { return curve(rng, 0, 0) }, heed.Config{}))
+	for name, c := range map[string]struct{ noise, ripple, mostError float64 }{"clean": {0, 0, 0.02}, "noisy": {0.3, 0, 0.3}, "rippled": {0, 0.4, 0.3}} {
+		rng, inside, miss := rand.New(rand.NewPCG(1, 1)), 0.0, 0.0
+		for range tasks {
+			p := curve(rng, c.noise, c.ripple)
+			for i, prediction := range predictFloats(m, p.X[:shown], p.Y[:shown], p.X[shown:]) {
+				y := p.Y[shown+i]
+				if miss += math.Abs(y-prediction.Quantile(0.5)) / (tasks * shown); prediction.Quantile(0.05) <= y && y <= prediction.Quantile(0.95) {
+					inside += 1.0 / (tasks * shown)
+				}
+			}
+		}
+		t.Logf("%s: the 90%% intervals hold %.0f%%, and the median misses by %.3f", name, 100*inside, miss)
+		if inside < 0.82 || miss > c.mostError {
+			t.Errorf("%s: want at least 82%%, and a miss of at most %v", name, c.mostError)
+		}
+	}
+}

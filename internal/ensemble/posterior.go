@@ -60,10 +60,9 @@ func (p *Posterior) Predict(dst *Predictions, at task.Points) {
 		first += e.Members[i].Components()
 	}
 	for output, c := range e.Calibration {
-		if scale := c.Scale(p.readings[output]); scale != 1 {
-			for row := range at.Rows {
-				dst.At(row, output).Rescale(scale, scale)
-			}
+		calibrate := c.For(p.readings[output])
+		for row := range at.Rows {
+			calibrate(dst.At(row, output))
 		}
 	}
 	if p.refinement != nil {

@@ -299,3 +299,12 @@ func TestACurveSurvivesAnInterruption(t *testing.T) {
 		t.Errorf("these are left: %v", left)
 	}
 }
+
+func TestHybridDoubtsAnotherKernel(t *testing.T) {
+	t.Parallel()
+	o := tiny(t, nil)
+	o.Size, o.Models, o.Trainings, o.Steps, o.Seeds, o.Validate = Usual, []string{"hybrid"}, []string{"clean"}, 1200, 1, true
+	if got := figures(t, &gp, o)["hybrid,clean/validation-matern,heldout_loglik"]; !(got > -0.5) {
+		t.Errorf("trained on RBF functions, it scores %v on Matern ones", got)
+	}
+}

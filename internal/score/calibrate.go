@@ -3,6 +3,10 @@ package score
 import (
 	"errors"
 	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/heed-np/heed/internal/dist"
 )
@@ -18,6 +22,9 @@ type Calibration struct {
 	Trend      float64 `json:"trend"`
 	MinContext int     `json:"min_context"`
 	MaxContext int     `json:"max_context"`
+	// Widest * (1 + n)^WidestTrend is the deviation that few held-out predictions passed; 0 if it is not known.
+	Widest      float64 `json:"widest,omitempty"`
+	WidestTrend float64 `json:"widest_trend,omitempty"`
 	// Jumpy is set if held-out tasks showed that wild readings within the range of training are real, and
 	// are best left to the networks.
 	Jumpy bool `json:"jumpy,omitempty"`
@@ -34,7 +41,7 @@ const (
 
 // Check reports why a calibration that was read from a file cannot be used.
 func (c Calibration) Check() error {
-	if math.IsNaN(c.LogScale) || math.IsInf(c.LogScale, 0) || !(math.Abs(c.Trend) <= maxTrend) || !(0 <= c.Shared && c.Shared < 1) {
+	if math.IsNaN(c.LogScale) || math.IsInf(c.LogScale, 0) || !(math.Abs(c.Trend) <= maxTrend) || !(0 <= c.Shared && c.Shared < 1) || c.Widest < 0 {
 		return errors.New("the calibration's scale is out of range")
 	}
 	if c.MinContext < 0 || c.MinContext > c.MaxContext {
@@ -43,10 +50,30 @@ func (c Calibration) Check() error {
 	return nil
 }
 
-// Scale returns the stretch for a context of so many rows.
+// Scale returns the usual stretch for a context of so many rows.
 func (c Calibration) Scale(contextRows int) float64 {
-	n := min(max(contextRows, c.MinContext), c.MaxContext)
-	return math.Exp(min(max(c.LogScale+c.Trend*logSize(n), minLogScale), maxLogScale))
+	return math.Exp(min(max(c.LogScale+c.Trend*c.size(contextRows), minLogScale), maxLogScale))
+}
+
+// For returns the function that calibrates, in place, a prediction from a context of so many rows. One that is
+// wider than the held-out ones is of a context unlike theirs, so it loses no more width than they did.
+func (c Calibration) For(contextRows int) func(dist.Mixture) {
+	usual, widest := c.Scale(contextRows), c.Widest*math.Exp(c.WidestTrend*c.size(contextRows))
+	return func(m dist.Mixture) {
+		scale := usual
+		if scale < 1 && widest > 0 {
+			if _, sd := m.Moments(); sd > widest {
+				scale = 1 - (1-scale)*widest/sd
+			}
+		}
+		if scale != 1 {
+			m.Rescale(scale, scale)
+		}
+	}
+}
+
+func (c Calibration) size(contextRows int) float64 {
+	return logSize(min(max(contextRows, c.MinContext), c.MaxContext))
 }
 
 func logSize(contextRows int) float64 { return math.Log(1 + float64(contextRows)) }
@@ -82,6 +109,7 @@ func Calibrate(outcomes []Outcome) Calibration {
 	if len(residuals) == 0 {
 		return Calibration{}
 	}
+	c.Widest, c.WidestTrend = residuals.widest()
 	evidence := residuals.weigh(&tasks)
 	centre, variance := residuals.centre()
 
@@ -105,18 +133,34 @@ type residual struct {
 	weight, size float64 // size is ln(1 + context rows)
 	mixture      dist.Mixture
 	// low and high are the ends of the reading's interval, from the mixture's mean.
-	mean, low, high float64
+	mean, sd, low, high float64
 }
 
 func newResidual(o *Outcome) (r residual, ok bool) {
 	r = residual{task: o.Task, size: logSize(o.ContextRows), mixture: o.Dist.Mixture}
 	low, high := o.Dist.Interval(o.Y)
-	r.mean, _ = r.mixture.Moments()
+	r.mean, r.sd = r.mixture.Moments()
 	r.low, r.high = low-r.mean, high-r.mean
 	return r, !math.IsNaN(r.low)
 }
 
 type residuals []residual
+
+// widest fits a power of the context's size to the deviations, and raises it above all but a fiftieth of them.
+func (rs residuals) widest() (widest, trend float64) {
+	sizes, logs := make([]float64, len(rs)), make([]float64, len(rs))
+	for i, r := range rs {
+		sizes[i], logs[i] = r.size, math.Log(r.sd)
+	}
+	if slices.Min(sizes) < slices.Max(sizes) {
+		const steepest = 3 // Sizes that hardly differ could give any slope.
+		_, trend = stat.LinearRegression(sizes, logs, nil, false)
+		trend = min(max(trend, -steepest), steepest)
+	}
+	floats.AddScaled(logs, -trend, sizes)
+	slices.Sort(logs)
+	return math.Exp(logs[len(logs)*49/50]), trend
+}
 
 // weigh sets weights that sum to 1, given each task's count of residuals. It returns the number of
 // equal tasks that they are worth.

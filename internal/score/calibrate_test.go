@@ -50,11 +50,22 @@ func TestCalibratedIntervalsCoverFreshReadings(t *testing.T) {
 	}
 	c, fresh := Calibrate(draw(1)), draw(2)
 	for _, o := range fresh {
-		o.Dist.Mixture.Rescale(c.Scale(o.ContextRows), c.Scale(o.ContextRows))
+		c.For(o.ContextRows)(o.Dist.Mixture)
 	}
 	summary := accumulate(fresh).Report(0).All
 	for _, level := range []float64{0.8, 0.9, 0.95} {
 		near(t, "coverage", summary.Interval(level).Coverage.Value, level, 0.02)
+	}
+}
+
+func TestOnlyFamiliarWidthsAreNarrowed(t *testing.T) {
+	for scale, wants := range map[float64][2]float64{0.6: {0.6, 49.6}, 2: {2, 100}} {
+		c := Calibrate(stretched(1, 6000, 5, always(scale)))
+		for i, sd := range []float32{1, 50} {
+			m := dist.Mixture{Weight: []float32{1}, Mean: []float32{0}, SD: []float32{sd}}
+			c.For(5)(m)
+			near(t, "the deviation", float64(m.SD[0])/wants[i], 1, 0.05)
+		}
 	}
 }
 
