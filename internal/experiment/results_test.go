@@ -16,8 +16,8 @@ func TestDifferencesArePairedByTask(t *testing.T) {
 		want       score.Estimate
 	}{
 		"the same gain on an easy task and a hard one": {[]entry{run(11, -9)}, []entry{run(10, -10)}, score.Estimate{Value: 1}},
-		"gains of 1 and 3":                             {[]entry{run(11, -7)}, []entry{run(10, -10)}, score.Estimate{Value: 2, StdErr: 1}},
-		"a rival's two seeds":                          {[]entry{run(10, -10)}, []entry{run(11, -9), run(15, -5)}, score.Estimate{Value: -3, StdErr: 2}},
+		"gains of 1 and 3":    {[]entry{run(11, -7)}, []entry{run(10, -10)}, score.Estimate{Value: 2, StdErr: 1}},
+		"a rival's two seeds": {[]entry{run(10, -10)}, []entry{run(11, -9), run(15, -5)}, score.Estimate{Value: -3, StdErr: 2}},
 	} {
 		if got := difference(c.own, c.rival); math.Abs(got.Value-c.want.Value)+math.Abs(got.StdErr-c.want.StdErr) > 1e-9 {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)

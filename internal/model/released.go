@@ -50,7 +50,7 @@ func ReadReleased(layout nn.Layout, file []byte) ([]float32, error) {
 		}
 	}
 	for _, p := range layout.Params {
-		if p.Rows > 0 && !(filled[p.Offset] && filled[p.Offset+p.Cols-1]) {
+		if p.Rows > 0 && (!filled[p.Offset] || !filled[p.Offset+p.Cols-1]) {
 			return nil, fmt.Errorf("no tensor gives the weights of %s", p.Name)
 		}
 	}
