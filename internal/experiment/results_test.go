@@ -2,9 +2,11 @@ package experiment
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/heed-np/heed/internal/score"
+	"github.com/heed-np/heed/internal/task"
 )
 
 func TestDifferencesArePairedByTask(t *testing.T) {
@@ -21,6 +23,15 @@ func TestDifferencesArePairedByTask(t *testing.T) {
 	} {
 		if got := difference(c.own, c.rival); math.Abs(got.Value-c.want.Value)+math.Abs(got.StdErr-c.want.StdErr) > 1e-9 {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		}
+	}
+}
+
+func TestAMeasureKeepsAFigureForEachTaskThatWasScored(t *testing.T) {
+	for tasks, want := range map[int][]float32{0: {0, 1, 2, 3}, 2: {1, 2}, 9: {0, 1, 2, 3}} {
+		got := (&test{episodes: make([]task.Episode, 4), tasks: tasks}).average("", func(i int) float64 { return float64(i) })
+		if got.Value != 1.5 || !slices.Equal(got.Tasks, want) {
+			t.Errorf("over %d tasks: got %+v, want the figures %v", tasks, got, want)
 		}
 	}
 }

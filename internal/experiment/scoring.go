@@ -89,7 +89,7 @@ type measure struct {
 // average returns the mean over tasks of a figure of each episode.
 func (t *test) average(metric string, value func(episode int) float64) measure {
 	var all score.Mean
-	byTask := make([]score.Mean, cmp.Or(t.tasks, len(t.episodes)))
+	byTask := make([]score.Mean, min(cmp.Or(t.tasks, len(t.episodes)), len(t.episodes)))
 	for i := range t.episodes {
 		v := value(i)
 		all.Add(t.taskOf(i), v)
