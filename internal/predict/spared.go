@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/heed-np/heed/internal/dist"
 	"github.com/heed-np/heed/internal/ensemble"
 	"github.com/heed-np/heed/internal/parallel"
 	"github.com/heed-np/heed/internal/schema"
@@ -50,12 +51,14 @@ func (g *Guarded) sketchRows() (check func() []float32) {
 // lacking checks an unfamiliar context, on which networks grow too sure. The rest predict the spared rows.
 // It returns, for each output, the deviation that their 90% intervals lack.
 func (g *Guarded) lacking(sketchRest func() *framed) []float32 {
-	const pieceRows, z90 = 64, 1.645
+	// So many spared rows settle the coverage to under three points.
+	const enoughRows, pieceRows, z90 = 128, 64, 1.645
 	unfamiliar, outputs := g.unfamiliar(), len(g.ensemble.Shape.Outputs)
 	if unfamiliar == nil {
 		return nil
 	}
 	rest, spared := sketchRest(), g.part(true)
+	spared = pick(spared, dist.Spread(spared.Rows, enoughRows))
 	rest.Complete(g.Threads)
 	pieces := make([]ensemble.Predictions, (spared.Rows+pieceRows-1)/pieceRows)
 	parallel.For(len(pieces), g.Threads, func(i int) {
