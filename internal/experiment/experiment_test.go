@@ -161,13 +161,9 @@ func TestEveryExperimentListsModelsThatExist(t *testing.T) {
 	}
 }
 
-func TestRunsAreKeptAndResumed(t *testing.T) {
-	t.Parallel()
-	const figure = "cnp,u1/test,heldout_loglik"
-	o := tiny(t, inventRatings)
-	o.Steps, o.Trainings = 24, []string{"u1"}
-	want := figures(t, &movieLens, o)[figure]
-
+// interrupt starts movielens in a new folder, and stops it half way.
+func interrupt(t *testing.T, o *Options) {
+	t.Helper()
 	o.Dir = t.TempDir()
 	ctx, cancel := context.WithCancel(t.Context())
 	o.Progress = func(done float64) {
@@ -178,6 +174,16 @@ func TestRunsAreKeptAndResumed(t *testing.T) {
 	if _, err := movieLens.Run(ctx, o); !errors.Is(err, context.Canceled) {
 		t.Fatalf("an interrupted run returns %v", err)
 	}
+}
+
+func TestRunsAreKeptAndResumed(t *testing.T) {
+	t.Parallel()
+	const figure = "cnp,u1/test,heldout_loglik"
+	o := tiny(t, inventRatings)
+	o.Steps, o.Trainings = 24, []string{"u1"}
+	want := figures(t, &movieLens, o)[figure]
+
+	interrupt(t, o)
 	least := 1.0
 	o.Progress = func(done float64) { least = min(least, done) }
 	if got := figures(t, &movieLens, o)[figure]; got != want || least < 0.5 {
@@ -282,16 +288,7 @@ func TestACurveSurvivesAnInterruption(t *testing.T) {
 	}
 	want := curve()
 
-	o.Dir = t.TempDir()
-	ctx, cancel := context.WithCancel(t.Context())
-	o.Progress = func(done float64) {
-		if done >= 0.5 {
-			cancel()
-		}
-	}
-	if _, err := movieLens.Run(ctx, o); !errors.Is(err, context.Canceled) {
-		t.Fatalf("an interrupted run returns %v", err)
-	}
+	interrupt(t, o)
 	if o.Progress = nil; curve() != want {
 		t.Error("the resumed run has another curve")
 	}

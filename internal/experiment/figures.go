@@ -5,7 +5,6 @@ import (
 
 	"github.com/heed-np/heed/internal/atomicfile"
 	"github.com/heed-np/heed/internal/report"
-	"github.com/heed-np/heed/internal/task"
 )
 
 // drawCurves returns a training's draw for tasks of one input and the named outputs. It saves the
@@ -15,7 +14,7 @@ func drawCurves(outputs ...string) func(trained, []test, string) error {
 		var bands, maps report.Figure
 		attends := false
 		for _, t := range tests {
-			all, seen := allPoints(&t.episodes[0]), t.episodes[0].Context
+			all, seen := t.episodes[0].All(), t.episodes[0].Context
 			predictions := m.predict(seen, all)
 			s := &report.Sketch{Title: t.name, X: widen(all.X), SeenX: widen(seen.X)}
 			s.Input.Name = "x"
@@ -36,13 +35,6 @@ func drawCurves(outputs ...string) func(trained, []test, string) error {
 		}
 		return saveFigure(&maps, path+".attention.png")
 	}
-}
-
-// allPoints returns an episode's context and then its targets.
-func allPoints(e *task.Episode) (all task.Points) {
-	all.Append(e.Context)
-	all.Append(e.Target)
-	return all
 }
 
 func saveFigure(f *report.Figure, path string) error {

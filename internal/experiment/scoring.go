@@ -104,7 +104,7 @@ type sums struct{ logLik, squares, readings float64 }
 // sumScores predicts all the points of an episode from its context, with no deviation under the floor.
 func sumScores(m trained, episode *task.Episode, floor float64) (context, heldOut sums) {
 	shown := len(slices.DeleteFunc(slices.Clone(episode.Context.Y), func(y float32) bool { return !task.Seen(y) }))
-	for i, o := range m.outcomes(episode.Context, allPoints(episode)) {
+	for i, o := range m.outcomes(episode.Context, episode.All()) {
 		for k, sd := range o.Dist.Mixture.SD {
 			o.Dist.Mixture.SD[k] = max(sd, float32(floor))
 		}

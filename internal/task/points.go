@@ -161,6 +161,13 @@ type Episode struct {
 	Rows []int32
 }
 
+// All returns a copy of the context and then the targets.
+func (e *Episode) All() (all Points) {
+	all.Append(e.Context)
+	all.Append(e.Target)
+	return all
+}
+
 // Reset empties e and keeps its memory.
 func (e *Episode) Reset() {
 	e.Context.Reset()

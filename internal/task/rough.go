@@ -15,10 +15,7 @@ func roughen(e *Episode, shape *Shape, rng *rand.Rand) {
 	const mostMove, mostStretch = 0.1, 0.6
 	size := func(most float64) float64 { return logUniform(rng, 0.15*most, most) }
 
-	var all Points
-	all.Append(e.Context)
-	all.Append(e.Target)
-	inputs, outputs := len(shape.Inputs), len(shape.Outputs)
+	all, inputs, outputs := e.All(), len(shape.Inputs), len(shape.Outputs)
 	spreads := make([]float64, inputs)
 	for d, input := range shape.Inputs {
 		if input.Gap > 0 && !input.Derived {
